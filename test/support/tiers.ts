@@ -1,0 +1,27 @@
+import { fileURLToPath } from "node:url";
+
+/** The root of this repository. */
+export const repository = fileURLToPath(new URL("../..", import.meta.url)).replace(/\/$/, "");
+
+/** What a tier needs, or why this machine cannot supply it. */
+export type Available<T> = (T & { skip?: undefined }) | (Partial<T> & { skip: string });
+
+export type NixEnv = { PATH: string; NIX_CONFIG: string };
+
+/** Store paths. Each is the root of a flake. */
+export type Sources = { nixpkgsLib: string; homeManager: string; standIn: string };
+
+declare module "vitest" {
+  interface ProvidedContext {
+    nix: Available<{ env: NixEnv }>;
+    sources: Available<Sources>;
+  }
+}
+
+/** The line of a failed command's output that best explains it. */
+export function lastLine(result: { stderr?: unknown; shortMessage?: string }): string {
+  const lines = String(result.stderr ?? "")
+    .trim()
+    .split("\n");
+  return lines.at(-1)?.trim() || (result.shortMessage ?? "no output");
+}
