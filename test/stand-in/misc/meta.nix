@@ -1,0 +1,8 @@
+{ lib, ... }:
+{
+  options.meta.maintainers = lib.mkOption {
+    type = lib.types.listOf lib.types.raw;
+    default = [ ];
+    internal = true;
+  };
+}

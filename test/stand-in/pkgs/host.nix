@@ -1,0 +1,2 @@
+# Programs that only the host tests need.
+_pkgs: { }
