@@ -1,0 +1,16 @@
+# The part of NixOS that the product and its example host touch. Each option has NixOS's own type,
+# and there is no freeform escape, so a misspelt option fails here as it would there.
+{
+  imports = [
+    ../misc/assertions.nix
+    ./etc.nix
+    ./inert.nix
+    ./sshd.nix
+    ./systemd.nix
+    ./tmpfiles.nix
+    ./toplevel.nix
+    ./user-assertions.nix
+    ./users.nix
+    ./utils.nix
+  ];
+}

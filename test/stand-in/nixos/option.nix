@@ -1,0 +1,3 @@
+# `option type default`
+lib: type: default:
+lib.mkOption { inherit type default; }

@@ -1,0 +1,19 @@
+# After nixos/lib/utils.nix.
+{ lib, ... }:
+let
+  escapeByte =
+    byte:
+    if byte == "/" then
+      "-"
+    else if builtins.match "[A-Za-z0-9:_.]" byte != null then
+      byte
+    else
+      lib.strings.escapeC [ byte ] byte;
+in
+{
+  _module.args.utils = {
+    escapeSystemdPath = path: lib.stringAsChars escapeByte (lib.removePrefix "/" path);
+    toShellPath =
+      shell: if lib.isDerivation shell then "/run/current-system/sw${shell.shellPath}" else shell;
+  };
+}
