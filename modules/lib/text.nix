@@ -1,0 +1,87 @@
+# Twin of src/roster/text.ts. Nix's regular expressions recurse once per character,
+# so none here may span a whole text.
+let
+  inherit (builtins)
+    concatStringsSep
+    elemAt
+    filter
+    foldl'
+    fromJSON
+    genList
+    head
+    isString
+    length
+    match
+    replaceStrings
+    split
+    stringLength
+    substring
+    ;
+
+  # Nix has no escape for these.
+  character = hex: fromJSON ''"\u00${hex}"'';
+  blanks = [
+    " "
+    "\t"
+    "\n"
+    "\r"
+    (character "0b")
+    (character "0c")
+  ];
+  control = "[${character "01"}-${character "08"}${character "0b"}-${character "1f"}${character "7f"}]";
+
+  without = parts: replaceStrings parts (map (_: "") parts);
+  unindent = withoutLeading [
+    " "
+    "\t"
+  ];
+  withoutLeading =
+    characters: text:
+    if builtins.elem (substring 0 1 text) characters then
+      withoutLeading characters (substring 1 (stringLength text) text)
+    else
+      text;
+in
+rec {
+  lines = text: filter isString (split "\n" text);
+
+  isBlank =
+    text:
+    let
+      onlyBlanks = part: without blanks part == "";
+    in
+    onlyBlanks (substring 0 1 text) && onlyBlanks text;
+
+  isOneLine = text: !isBlank text && length (split "[\n\r]" text) == 1;
+
+  unixNewlines =
+    text:
+    let
+      next = replaceStrings [ "\r\n" ] [ "\n" ] text;
+    in
+    if next == text then text else unixNewlines next;
+
+  withoutFinalNewlines =
+    text:
+    let
+      all = lines text;
+      keep = foldl' (kept: at: if elemAt all at == "" then kept else at + 1) 0 (
+        genList (at: at) (length all)
+      );
+    in
+    concatStringsSep "\n" (genList (elemAt all) keep);
+
+  hasControlCharacter = text: length (split control text) > 1;
+
+  memberName = withoutLeading [ "@" ];
+
+  quote = text: "`${text}`";
+
+  firstLineOfProse =
+    text:
+    let
+      written = filter (line: !isBlank line) (lines text);
+      isProse = line: match "(#|<|```|---|===).*" (substring 0 3 (unindent line)) == null;
+    in
+    unindent (head (filter isProse written ++ written ++ [ "" ]));
+}

@@ -1,0 +1,56 @@
+import { graphFormats } from "../graph/formats.ts";
+import { type Command, jsonFlag, yesFlag } from "./command.ts";
+
+export const authoringCommands: readonly Command[] = [
+  {
+    usage: "init [dir]",
+    summary: "start a project with a small team; overwrites nothing",
+    example: "roster init my-team --mediator me --yes",
+    flags: [
+      { flags: "--mediator <name>", description: "the person at whom every escalation ends" },
+      yesFlag,
+      jsonFlag,
+    ],
+    load: () => import("./commands/init.ts"),
+  },
+  {
+    usage: "check",
+    summary: "report everything that is wrong with the roster",
+    example: "roster check --nix",
+    flags: [{ flags: "--nix", description: "also have Nix judge the generated module" }, jsonFlag],
+    load: () => import("./commands/check.ts"),
+  },
+  {
+    usage: "gen",
+    summary: "check the roster and write its Nix modules",
+    example: "roster gen --dry-run",
+    flags: [
+      { flags: "--check", description: "write nothing, and fail if an output is out of date" },
+      { flags: "--dry-run", description: "write nothing, and list what would change" },
+      { flags: "--force", description: "replace edited and foreign files, keeping a copy of each" },
+      jsonFlag,
+    ],
+    load: () => import("./commands/gen.ts"),
+  },
+  {
+    usage: "prompt <agent>",
+    summary: "print an agent's PROMPT.md",
+    example: "roster prompt lead",
+    flags: [jsonFlag],
+    load: () => import("./commands/prompt.ts"),
+  },
+  {
+    usage: "show",
+    summary: "print the effective roster, with defaults folded in",
+    example: "roster show --json",
+    flags: [jsonFlag],
+    load: () => import("./commands/show.ts"),
+  },
+  {
+    usage: "graph",
+    summary: "draw who escalates and delegates to whom",
+    example: "roster graph --format svg > team.svg",
+    flags: [{ flags: "--format <format>", description: "by default, tree", choices: graphFormats }, jsonFlag],
+    load: () => import("./commands/graph.ts"),
+  },
+];

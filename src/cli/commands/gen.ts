@@ -1,0 +1,44 @@
+import type { Untracked } from "../../files/git.ts";
+import { shellWord } from "../../files/shell.ts";
+import { type GenerateOptions, type GenerateResult, generate } from "../../project/generate.ts";
+import type { CommonOptions, ExitCode } from "../command.ts";
+import { printFindings } from "../findings.ts";
+import { count, note, printJson, printLines } from "../terminal.ts";
+
+const done = { create: "created", update: "updated", delete: "deleted" };
+
+function adviseGitAdd({ paths, ignored }: Untracked, root: string): void {
+  if (paths.length === 0) return;
+  const words = [
+    "git",
+    ...(root === process.cwd() ? [] : ["-C", root]),
+    "add",
+    ...(ignored ? ["-f"] : []),
+    ...paths,
+  ];
+  note(`\nGit does not track ${count(paths.length, "file")}, and a flake sees only tracked files. Run:`);
+  note(`  ${words.map(shellWord).join(" ")}`);
+}
+
+function report({ ok, changes, unchanged, backup }: GenerateResult, options: GenerateOptions): void {
+  if (!options.check) {
+    printLines(
+      changes.map(({ action, path }) => `${options.dryRun ? `would ${action}` : done[action]} ${path}`),
+    );
+  }
+  if (ok && changes.length === 0) printLines([`Up to date: ${count(unchanged.length, "file")}.`]);
+  if (!ok && !options.check && !options.dryRun) note("Nothing was written.");
+  if (backup !== null) note(`Copies of what was replaced are in ${backup}.`);
+}
+
+export async function run(options: CommonOptions & GenerateOptions): Promise<ExitCode> {
+  const result = await generate(options);
+  if (options.json) {
+    printJson(result);
+  } else {
+    printFindings(result.findings, options.directory);
+    report(result, options);
+    adviseGitAdd(result.untracked, result.root);
+  }
+  return result.ok ? 0 : 1;
+}

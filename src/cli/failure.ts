@@ -1,0 +1,24 @@
+import { errorCode, systemCause } from "../files/system-error.ts";
+import { type Finding, failure, RosterError } from "../roster/finding.ts";
+import type { CommonOptions, ExitCode } from "./command.ts";
+import { printFindings, summary } from "./findings.ts";
+import { note, printJson } from "./terminal.ts";
+
+function findingsOf(error: unknown): readonly Finding[] {
+  if (error instanceof RosterError) return error.findings;
+  if (errorCode(error) === "ABORT_ERR") return [failure("cancelled", "cancelled")];
+  if (error instanceof Error && systemCause(error) !== undefined) return [failure("file", error.message)];
+  throw error;
+}
+
+/** Reports a user's mistake without a stack trace. Anything else is our bug, and is thrown on. */
+export function reportFailure(error: unknown, { json, directory }: CommonOptions): ExitCode {
+  const findings = findingsOf(error);
+  if (json) {
+    printJson({ ok: false, findings });
+  } else {
+    printFindings(findings, directory);
+    if (findings.length > 1) note(summary(findings));
+  }
+  return 1;
+}

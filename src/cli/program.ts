@@ -1,0 +1,60 @@
+import { CommanderError, Option, Command as Parser } from "commander";
+import manifest from "../../package.json" with { type: "json" };
+import { authoringCommands } from "./authoring.ts";
+import type { Command, CommonOptions, Flag } from "./command.ts";
+import { editingCommands } from "./editing.ts";
+
+const groups: Record<string, readonly Command[]> = { "Author:": authoringCommands, "Edit:": editingCommands };
+
+function optionFor({ flags, description, choices, repeatable }: Flag): Option {
+  const option = new Option(flags, description);
+  if (choices !== undefined) option.choices(choices);
+  if (repeatable) option.argParser((value: string, earlier: string[] = []) => [...earlier, value]);
+  return option;
+}
+
+async function execute(load: NonNullable<Command["load"]>, parser: Parser): Promise<number> {
+  const { C: directory = ".", ...given } = parser.optsWithGlobals();
+  const options: CommonOptions = { ...given, directory };
+  try {
+    return await (await load()).run(options as never, parser.processedArgs as never);
+  } catch (error) {
+    return (await import("./failure.ts")).reportFailure(error, options);
+  }
+}
+
+function register(parent: Parser, command: Command, finish: (code: number) => void): void {
+  const parser = parent.command(command.usage).description(command.summary);
+  parser.addHelpText("after", `\nExample:\n  ${command.example}`);
+  for (const flag of command.flags ?? []) parser.addOption(optionFor(flag));
+  for (const subcommand of command.subcommands ?? []) register(parser, subcommand, finish);
+  const { load } = command;
+  if (load !== undefined) parser.action(async () => finish(await execute(load, parser)));
+}
+
+/** Runs a command line and returns its exit code: 0 for success, 1 for a finding or refusal, 2 for wrong usage. */
+export async function runProgram(args: readonly string[]): Promise<number> {
+  let exitCode = 0;
+  const program = new Parser("roster")
+    .description("Declare a team of coding agents once, check it, and provision it with Nix.")
+    .version(manifest.version)
+    .option("-C <dir>", "work on the project in this folder")
+    .option("--trust", "trust this project's TypeScript for this run")
+    .configureHelp({ showGlobalOptions: true })
+    .exitOverride();
+  for (const [heading, commands] of Object.entries(groups)) {
+    program.commandsGroup(heading);
+    for (const command of commands) {
+      register(program, command, (code) => {
+        exitCode = code;
+      });
+    }
+  }
+  try {
+    await program.helpCommand(true).parseAsync(args, { from: "user" });
+    return exitCode;
+  } catch (error) {
+    if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : 2;
+    throw error;
+  }
+}

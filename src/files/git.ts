@@ -1,0 +1,31 @@
+import { existsSync } from "node:fs";
+import { dirname, join } from "node:path";
+
+export interface Untracked {
+  paths: string[];
+  /** Whether git ignores any of them, so that adding takes `-f`. */
+  ignored: boolean;
+}
+
+function isInRepository(folder: string): boolean {
+  return existsSync(join(folder, ".git")) || (dirname(folder) !== folder && isInRepository(dirname(folder)));
+}
+
+/** Runs git without the one setting by which a repository makes a read run a command. Undefined when git fails. */
+export async function git(root: string, args: readonly string[], input = ""): Promise<string | undefined> {
+  const { execa } = await import("execa");
+  const options = { cwd: root, input, reject: false, stripFinalNewline: false } as const;
+  const result = await execa("git", ["-c", "core.fsmonitor=false", ...args], options);
+  return result.failed ? undefined : result.stdout;
+}
+
+/** Those of `paths` that a flake cannot see. None outside a repository, where a flake sees every file. */
+export async function untracked(root: string, paths: readonly string[]): Promise<Untracked> {
+  const listing = isInRepository(root) ? await git(root, ["ls-files", "-z"]) : undefined;
+  if (listing === undefined) return { paths: [], ignored: false };
+  const tracked = new Set(listing.split("\0"));
+  const missing = paths.filter((path) => !tracked.has(path));
+  const ignored =
+    missing.length > 0 && (await git(root, ["check-ignore", "-z", "--stdin"], missing.join("\0")));
+  return { paths: missing, ignored: Boolean(ignored) };
+}

@@ -1,0 +1,57 @@
+import { mkdirSync, readlinkSync, rmSync, symlinkSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { refuse } from "../roster/finding.ts";
+import { attempt, errorCode, unlessMissing } from "./system-error.ts";
+
+const patienceMs = 30_000;
+
+function isRunning(pid: number): boolean {
+  if (!Number.isInteger(pid) || pid <= 0) return false;
+  try {
+    return process.kill(pid, 0);
+  } catch (error) {
+    return errorCode(error) === "EPERM";
+  }
+}
+
+function holder(lock: string): number | undefined {
+  return unlessMissing(() => Number(readlinkSync(lock)));
+}
+
+/** A link is made with its content in one step, so a lock never exists without its holder's id. */
+function tryLock(lock: string): boolean {
+  try {
+    symlinkSync(String(process.pid), lock);
+    return true;
+  } catch (error) {
+    if (errorCode(error) !== "EEXIST") throw error;
+  }
+  const pid = holder(lock);
+  if (pid === undefined || isRunning(pid)) return false;
+  // Breaking a dead lock takes a lock of its own, or two waiters could each remove the other's new one.
+  const breaking = `${lock}.${pid}`;
+  if (!tryLock(breaking)) return false;
+  if (Object.is(holder(lock), pid)) rmSync(lock);
+  rmSync(breaking);
+  return tryLock(lock);
+}
+
+/** Runs `work` while no other process holds the lock `root/path`. The lock of a dead process is taken at once. */
+export async function withLock<T>(root: string, path: string, work: () => T): Promise<T> {
+  const lock = join(root, path);
+  attempt("create", dirname(path), () => mkdirSync(dirname(lock), { recursive: true }));
+  const deadline = Date.now() + patienceMs;
+  while (!attempt("create", path, () => tryLock(lock))) {
+    if (Date.now() > deadline) {
+      const message = `process ${holder(lock)} is still writing here; if that is not a run of roster, delete this lock`;
+      refuse("file", message, { file: path });
+    }
+    await sleep(25);
+  }
+  try {
+    return await work();
+  } finally {
+    rmSync(lock, { force: true });
+  }
+}

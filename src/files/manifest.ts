@@ -1,0 +1,40 @@
+import { createHash } from "node:crypto";
+import * as z from "zod";
+import { sortedEntries } from "../roster/text.ts";
+import { formatJson } from "./json.ts";
+import type { StoredFormat } from "./stored.ts";
+
+export const stateFolder = ".roster";
+export const manifestPath = `${stateFolder}/manifest.json`;
+export const journalPath = `${stateFolder}/pending.json`;
+
+const manifestSchema = z.object({ version: z.literal(1), files: z.record(z.string(), z.string()) });
+const journalSchema = z.object({ version: z.literal(1), files: z.record(z.string(), z.array(z.string())) });
+
+/** The files that we own, each with the hash of what we wrote. It is committed. */
+export type Manifest = z.infer<typeof manifestSchema>;
+
+/** What unfinished runs may have written, so that the next one knows those files for its own. */
+export type Journal = z.infer<typeof journalSchema>;
+
+export const manifestFormat: StoredFormat<Manifest> = {
+  version: 1,
+  schema: manifestSchema,
+  remedy: "restore it from version control, or delete it and run `roster gen --force`",
+};
+
+export const journalFormat: StoredFormat<Journal> = {
+  version: 1,
+  schema: journalSchema,
+  remedy: "delete it",
+};
+
+/** Blind to CRLF, so that a checkout which converts line ends does not look like an edit. */
+export function hashOf(content: string | Buffer): string {
+  const bytes = Buffer.from(content).toString("latin1").replaceAll("\r\n", "\n");
+  return `sha256:${createHash("sha256").update(bytes, "latin1").digest("hex")}`;
+}
+
+export function formatManifest({ version, files }: Manifest): string {
+  return formatJson({ version, files: Object.fromEntries(sortedEntries(files)) });
+}

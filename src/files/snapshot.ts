@@ -1,0 +1,63 @@
+// Reads what a plan needs to know. The manifest is outside input, so every path is confined before it is read.
+import { lstatSync, readFileSync, realpathSync } from "node:fs";
+import { dirname, join, relative, sep } from "node:path";
+import { refuse } from "../roster/finding.ts";
+import { quote } from "../roster/text.ts";
+import { journalFormat, journalPath, manifestFormat, manifestPath } from "./manifest.ts";
+import type { OnDisk, Output, Snapshot } from "./plan.ts";
+import { readStored } from "./stored.ts";
+import { attempt, unlessMissing } from "./system-error.ts";
+
+function staysInside(path: string): boolean {
+  return (
+    !path.includes("\0") &&
+    path.split("/").every((part) => !["", ".", "..", ".git"].includes(part.toLowerCase()))
+  );
+}
+
+/** Returns a function that tells what is at a path below `root`, which must be a real path. */
+export function inspector(root: string): (path: string) => OnDisk {
+  const faults = new Map<string, string | undefined>([[".", undefined]]);
+
+  const ownFault = (folder: string): string | undefined => {
+    const absolute = join(root, folder);
+    const stats = lstatSync(absolute, { throwIfNoEntry: false });
+    if (stats === undefined || stats.isDirectory()) return undefined;
+    const real = stats.isSymbolicLink() ? unlessMissing(() => realpathSync(absolute)) : undefined;
+    if (real === undefined || !lstatSync(real).isDirectory()) return `${quote(folder)} is not a folder`;
+    if (real === root || staysInside(relative(root, real).replaceAll(sep, "/"))) return undefined;
+    return `${quote(folder)} is a link to ${quote(real)}, and roster writes nothing outside the project's own files`;
+  };
+
+  const folderFault = (folder: string): string | undefined => {
+    if (!faults.has(folder)) faults.set(folder, folderFault(dirname(folder)) ?? ownFault(folder));
+    return faults.get(folder);
+  };
+
+  return (path: string): OnDisk =>
+    attempt("read", path, (): OnDisk => {
+      const reason = staysInside(path)
+        ? folderFault(dirname(path))
+        : `this path is outside the project's own files; remove it from ${manifestPath}`;
+      if (reason !== undefined) return { kind: "forbidden", reason };
+      const stats = lstatSync(join(root, path), { throwIfNoEntry: false });
+      if (stats === undefined) return { kind: "missing" };
+      if (stats.isSymbolicLink()) return { kind: "link" };
+      if (!stats.isFile()) return { kind: "forbidden", reason: "this is not a regular file; move it away" };
+      return { kind: "file", bytes: readFileSync(join(root, path)), executable: (stats.mode & 0o100) !== 0 };
+    });
+}
+
+export function takeSnapshot(root: string, outputs: readonly Output[]): Snapshot {
+  const inspect = inspector(root);
+  const manifestOnDisk = inspect(manifestPath);
+  if (manifestOnDisk.kind === "forbidden") refuse("file", manifestOnDisk.reason, { file: manifestPath });
+  const manifest = readStored(root, manifestPath, manifestFormat);
+  const journal = readStored(root, journalPath, journalFormat);
+  const paths = new Set([
+    ...outputs.map(({ path }) => path),
+    ...Object.keys({ ...manifest?.files, ...journal?.files }),
+  ]);
+  const disk = new Map([...paths].map((path) => [path, inspect(path)]));
+  return { manifest, journal, disk: disk.set(manifestPath, manifestOnDisk) };
+}

@@ -1,0 +1,13 @@
+import type { Roster } from "../roster/types.ts";
+import { chartOf } from "./chart.ts";
+import { renderDot } from "./dot.ts";
+import type { GraphFormat } from "./formats.ts";
+import { renderMermaid } from "./mermaid.ts";
+import { renderSvg } from "./svg.ts";
+import { renderTree } from "./tree.ts";
+
+const renderers = { tree: renderTree, mermaid: renderMermaid, dot: renderDot, svg: renderSvg };
+
+export function renderGraph(roster: Roster, format: GraphFormat): string {
+  return renderers[format](chartOf(roster));
+}

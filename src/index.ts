@@ -1,0 +1,53 @@
+// The library. Everything here is kept forever. Operations load on first use, because every config imports this file.
+import type { ProjectOptions } from "./config/load.ts";
+import type { GraphFormat } from "./graph/formats.ts";
+import type { CheckOptions, CheckResult } from "./project/check.ts";
+import type { GenerateOptions, GenerateResult } from "./project/generate.ts";
+import type { InitOptions, InitResult } from "./project/init.ts";
+import type { Roster } from "./roster/types.ts";
+
+export type { AgentDefinition, Member, RosterDefinition, Team } from "./roster/define.ts";
+export { defineAgent, defineRoster } from "./roster/define.ts";
+export { type Finding, RosterError } from "./roster/finding.ts";
+export type { Agent } from "./roster/types.ts";
+export type {
+  CheckOptions,
+  CheckResult,
+  GenerateOptions,
+  GenerateResult,
+  GraphFormat,
+  InitOptions,
+  InitResult,
+  ProjectOptions,
+  Roster,
+};
+
+/** `roster init`. */
+export async function init(options?: InitOptions): Promise<InitResult> {
+  return (await import("./project/init.ts")).init(options);
+}
+
+/** `roster check`. Never throws for a mistake in the project. */
+export async function check(options?: CheckOptions): Promise<CheckResult> {
+  return (await import("./project/check.ts")).check(options);
+}
+
+/** `roster gen`. Throws a `RosterError` when the roster has an error. */
+export async function generate(options?: GenerateOptions): Promise<GenerateResult> {
+  return (await import("./project/generate.ts")).generate(options);
+}
+
+/** `roster show`: the effective roster. Throws a `RosterError` when it has an error. */
+export async function loadRoster(options: ProjectOptions = {}): Promise<Roster> {
+  return (await (await import("./config/load.ts")).loadProject(options)).roster;
+}
+
+/** `roster prompt`: the text of an agent's PROMPT.md. */
+export async function prompt(roster: Roster, agent: string): Promise<string> {
+  return (await import("./roster/prompt.ts")).promptOf(roster, agent);
+}
+
+/** `roster graph`. */
+export async function graph(roster: Roster, format: GraphFormat): Promise<string> {
+  return (await import("./graph/render.ts")).renderGraph(roster, format);
+}

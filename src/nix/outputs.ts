@@ -1,0 +1,13 @@
+import type { Output } from "../files/plan.ts";
+import type { DraftRoster } from "../roster/types.ts";
+import { renderOptions } from "./options.ts";
+import { renderRoster } from "./roster.ts";
+
+export const rosterModulePath = "modules/generated/roster.nix";
+
+export function nixOutputs(roster: DraftRoster): Output[] {
+  return [
+    { path: "modules/generated/options.nix", content: renderOptions() },
+    { path: rosterModulePath, content: renderRoster(roster) },
+  ];
+}

@@ -1,0 +1,82 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { isCode, sourceFiles } from "../config/discover.ts";
+import { type Loaded, loadProject, type ProjectOptions } from "../config/load.ts";
+import { syncFiles } from "../files/apply.ts";
+import { type Untracked, untracked } from "../files/git.ts";
+import type { Output, Step } from "../files/plan.ts";
+import { nixOutputs } from "../nix/outputs.ts";
+import { type Finding, failure, hasErrors } from "../roster/finding.ts";
+import { namesOutput } from "./names.ts";
+import { moduleOutputs } from "./shipped.ts";
+
+export interface GenerateOptions extends ProjectOptions {
+  /** Write nothing, and fail if anything would change. */
+  check?: boolean;
+  /** Write nothing, and report what would change. */
+  dryRun?: boolean;
+  /** Replace edited and foreign files, keeping a copy of each. */
+  force?: boolean;
+}
+
+export interface Change {
+  action: "create" | "update" | "delete";
+  path: string;
+}
+
+export interface GenerateResult {
+  ok: boolean;
+  /** The project, to which the paths are relative. */
+  root: string;
+  findings: Finding[];
+  /** What was done, or would be. */
+  changes: Change[];
+  unchanged: string[];
+  /** Outputs that git does not track, and that a flake therefore cannot see. */
+  untracked: Untracked;
+  /** The folder with the copies that `force` kept. */
+  backup: string | null;
+}
+
+const staleness = {
+  create: "this generated file is missing",
+  update: "this generated file is out of date",
+  delete: "this file is no longer generated",
+};
+
+/** Everything that `roster gen` writes. */
+export function projectOutputs({ project, roster }: Loaded): Output[] {
+  const names = sourceFiles(project).some(isCode) ? [namesOutput(roster)] : [];
+  return [...moduleOutputs(project.root), ...nixOutputs(roster), ...names];
+}
+
+function stale({ action, path }: Step): Finding {
+  return failure("stale", `${staleness[action]}; run \`roster gen\``, { file: path });
+}
+
+/** Throws a `RosterError` when the roster has an error. A conflict with a file on disk is a finding of the result. */
+export async function generate(options: GenerateOptions = {}): Promise<GenerateResult> {
+  const loaded = await loadProject(options);
+  const { root } = loaded.project;
+  const dryRun = Boolean(options.check || options.dryRun);
+  const synced = await syncFiles(root, projectOutputs(loaded), { dryRun, force: Boolean(options.force) });
+  const findings = [
+    ...loaded.warnings,
+    ...synced.conflicts,
+    ...(options.check ? synced.steps.map(stale) : []),
+  ];
+  const isRefused = synced.conflicts.length > 0 && !dryRun;
+
+  const written = synced.steps.filter(({ action }) => action !== "delete").map(({ path }) => path);
+  const needed = [...written, ...synced.unchanged, "flake.nix", "flake.lock"];
+  const present = isRefused ? [] : needed.filter((path) => existsSync(join(root, path))).sort();
+  return {
+    ok: !hasErrors(findings),
+    root,
+    findings,
+    changes: isRefused ? [] : synced.steps.map(({ action, path }) => ({ action, path })),
+    unchanged: synced.unchanged,
+    untracked: await untracked(root, present),
+    backup: synced.backupFolder ?? null,
+  };
+}

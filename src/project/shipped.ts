@@ -1,0 +1,36 @@
+// Files that ship with the package and are copied into projects.
+import { readdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import type { Output } from "../files/plan.ts";
+import { unlessMissing } from "../files/system-error.ts";
+import { installedPath } from "../installation.ts";
+
+/** Every file below a shipped folder, by its path from there. */
+export function shippedFiles(folder: string, below = ""): Output[] {
+  return readdirSync(installedPath(folder, below), { withFileTypes: true }).flatMap((entry) => {
+    const path = `${below}${entry.name}`;
+    if (!entry.isDirectory()) return [{ path, content: readFileSync(installedPath(folder, path), "utf8") }];
+    return entry.name === "generated" ? [] : shippedFiles(folder, `${path}/`);
+  });
+}
+
+/** In agent-roster's own repository the modules are source, not output. */
+function isOwnRepository(root: string): boolean {
+  const manifest = unlessMissing(() => readFileSync(join(root, "package.json"), "utf8")) ?? "";
+  return (
+    /^ {2}"name": "agent-roster"/m.test(manifest) &&
+    unlessMissing(() => readdirSync(join(root, "src/roster"))) !== undefined
+  );
+}
+
+const notice =
+  "# Copied from agent-roster by `roster gen`. Do not edit: set options in your own module instead.\n";
+
+/** A project gets its own copy of the modules, so its flake is never out of step with the installed package. */
+export function moduleOutputs(root: string): Output[] {
+  if (isOwnRepository(root)) return [];
+  return shippedFiles("modules").map(({ path, content }) => ({
+    path: `modules/${path}`,
+    content: path.endsWith(".nix") ? notice + content : content,
+  }));
+}

@@ -1,0 +1,30 @@
+import type { DraftAgent, RosterInput } from "./types.ts";
+
+/** Has a key for each member once `roster gen` has written `agents/_names.d.ts`. */
+// biome-ignore lint/suspicious/noEmptyInterface: only an interface can be augmented
+export interface Team {}
+
+/** The name of an agent, a listed human or the mediator. Any string until the names have been generated. */
+export type Member = [keyof Team] extends [never] ? string : keyof Team | `@${keyof Team & string}`;
+
+export interface AgentDefinition extends Omit<DraftAgent, "delegation"> {
+  /** Who takes which kind of work. Must include `escalation`, here or in `defaults`. */
+  delegation?: Record<string, Member>;
+}
+
+export interface RosterDefinition extends Omit<RosterInput, "agents" | "defaults"> {
+  /** A partial agent under every agent: lists concatenate, maps merge, scalars yield. */
+  defaults?: AgentDefinition;
+  /** Agents by name, beside those in the `agents` folder. */
+  agents?: Record<string, AgentDefinition>;
+}
+
+/** Gives an agent its type. The file's name is the agent's name. */
+export function defineAgent(agent: AgentDefinition): AgentDefinition {
+  return agent;
+}
+
+/** Gives `roster.config.ts` its type. */
+export function defineRoster(roster: RosterDefinition): RosterDefinition {
+  return roster;
+}

@@ -1,0 +1,26 @@
+// Twin of modules/lib/prompt.nix.
+import { agentNamed } from "./lookup.ts";
+import template from "./prompt.hbs";
+import { sortedEntries, withoutFinalNewlines } from "./text.ts";
+import type { Agent, Roster } from "./types.ts";
+
+export type Sections = Pick<Agent, "role" | "principles" | "delegation" | "context" | "constraints">;
+
+function item(text: string): string {
+  return withoutFinalNewlines(text).replace(/\n(?!\n)/g, "\n  ");
+}
+
+/** The text of an agent's PROMPT.md. */
+export function renderPrompt(agent: Sections): string {
+  return template({
+    role: withoutFinalNewlines(agent.role),
+    principles: agent.principles.map(item),
+    delegation: sortedEntries(agent.delegation).map(([key, target]) => ({ key, target })),
+    workingDirectory: item(agent.context.workingDirectory),
+    constraints: agent.constraints.map(item),
+  });
+}
+
+export function promptOf(roster: Roster, name: string): string {
+  return renderPrompt(agentNamed(roster, name));
+}

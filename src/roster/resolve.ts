@@ -1,0 +1,89 @@
+import { hasErrors, type Problem } from "./finding.ts";
+import { merge } from "./merge.ts";
+import { checkRules } from "./rules/index.ts";
+import { agentInputSchema } from "./schema/agent.ts";
+import { rosterSchema } from "./schema/roster.ts";
+import { checkShape, type Shaped } from "./shape.ts";
+import { compareBytes, firstLineOfProse, memberName } from "./text.ts";
+import type { DraftAgent, DraftRoster, Human, Roster, RosterInput } from "./types.ts";
+
+/** Stands for a file that could not be loaded, which has been reported already. */
+export const unreadable: unique symbol = Symbol("unreadable");
+
+/** A roster as its files say it, before anything is checked. */
+export interface WrittenRoster {
+  /** The config without its agents. */
+  config: unknown;
+  agents: ReadonlyMap<string, unknown>;
+}
+
+export interface Resolution {
+  /** Absent when a shape is wrong. */
+  draft?: DraftRoster;
+  /** Absent when there is any error. */
+  roster?: Roster;
+  /** Faults of shape. Their paths are those of the written agents. */
+  faults: Problem[];
+  /** What the rules say. Their paths are those of the effective agents. */
+  verdicts: Problem[];
+}
+
+const rulesThatNeedTheTeam = new Set(["delegation", "escalation", "mediation"]);
+
+function shapeAgent(name: string, written: unknown): Shaped<DraftAgent> {
+  if (written !== unreadable) return checkShape(agentInputSchema, written, name);
+  return { value: {}, broken: new Set(Object.keys(agentInputSchema.shape)), problems: [] };
+}
+
+function humansByName(humans: RosterInput["humans"] = {}): Record<string, Human> {
+  const entries = Array.isArray(humans) ? humans.map((name) => [name, {}] as const) : Object.entries(humans);
+  return Object.fromEntries(entries.map(([name, human]) => [memberName(name), human]));
+}
+
+function effectiveAgent(defaults: DraftAgent | undefined, written: DraftAgent): DraftAgent {
+  const agent = { ...merge(agentInputSchema, defaults, written) };
+  if (agent.delegation !== undefined) {
+    const targets = Object.entries(agent.delegation).map(([key, target]) => [key, memberName(target)]);
+    agent.delegation = Object.fromEntries(targets);
+  }
+  agent.description ??= firstLineOfProse(agent.role ?? "");
+  return agent;
+}
+
+/** Checks shapes, folds in `defaults`, and runs the rules on all that has the right shape. */
+export function resolveRoster(written: WrittenRoster): Resolution {
+  const agents = new Map(
+    [...written.agents.keys()]
+      .sort(compareBytes)
+      .map((name) => [name, shapeAgent(name, written.agents.get(name))]),
+  );
+  const agentFaults = [...agents.values()].flatMap(({ problems }) => problems);
+  if (written.config === unreadable) return { faults: agentFaults, verdicts: [] };
+
+  const config = checkShape(rosterSchema, written.config, null);
+  const { defaults, humans, mediator = "", agents: _, ...settings } = config.value;
+  const draft: DraftRoster = {
+    mediator: memberName(mediator),
+    humans: humansByName(humans),
+    ...settings,
+    agents: Object.fromEntries(
+      [...agents].map(([name, { value }]) => [name, effectiveAgent(defaults, value)]),
+    ),
+  };
+
+  // What was left out for its shape must not be reported again as missing.
+  const teamUnknown = ["mediator", "humans", "agents"].some((key) => config.broken.has(key));
+  const isEcho = ({ rule, agent, path }: Problem): boolean => {
+    if (agent === null) return config.broken.has(String(path[0]));
+    if (teamUnknown && rulesThatNeedTheTeam.has(rule)) return true;
+    return config.broken.has("defaults") || agents.get(agent)?.broken.has(String(path[0])) === true;
+  };
+  const faults = [...config.problems, ...agentFaults];
+  const verdicts = checkRules(draft).filter((found) => !isEcho(found));
+
+  const isWhole = [config, ...agents.values()].every(({ broken }) => broken.size === 0);
+  if (!isWhole) return { faults, verdicts };
+  return hasErrors(verdicts)
+    ? { draft, faults, verdicts }
+    : { draft, roster: draft as Roster, faults, verdicts };
+}

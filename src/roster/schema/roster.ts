@@ -1,0 +1,31 @@
+import * as z from "zod";
+import { agentInputSchema } from "./agent.ts";
+import { hints } from "./hints.ts";
+
+const humanSchema = z.strictObject({
+  description: z.string().optional().describe("Who this person is."),
+});
+
+/** The settings that reach Nix, as `agentRoster.*`. */
+export const teamSchema = z.strictObject({
+  mediator: z.string().describe("Where every escalation ends. Usually a person, with no agent entry."),
+  humans: z
+    .union([z.record(z.string(), humanSchema), z.array(z.string())])
+    .register(hints, { orListOfKeys: true })
+    .optional()
+    .describe("Other people to whom agents may delegate: a list of names, or a map from name to details."),
+  mediation: z
+    .enum(["chain", "direct"])
+    .default("chain")
+    .describe("`chain` lets an escalation take several hops to the mediator; `direct` demands one."),
+});
+
+export const rosterSchema = teamSchema.extend({
+  defaults: agentInputSchema
+    .optional()
+    .describe("A partial agent under every agent: lists concatenate, maps merge, scalars yield."),
+  agents: z
+    .record(z.string(), agentInputSchema)
+    .optional()
+    .describe("Agents by name, beside those in the `agents` folder."),
+});

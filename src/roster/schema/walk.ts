@@ -1,0 +1,51 @@
+import type * as z from "zod";
+import type { Path } from "../finding.ts";
+
+export type Schema = z.core.$ZodType;
+export type Definition = z.core.$ZodTypes["_zod"]["def"];
+
+export function isMap(value: unknown): value is Record<string, unknown> {
+  if (typeof value !== "object" || value === null) return false;
+  const prototype: unknown = Object.getPrototypeOf(value);
+  return prototype === Object.prototype || prototype === null;
+}
+
+export function definition(schema: Schema): Definition {
+  return (schema as z.core.$ZodTypes)._zod.def;
+}
+
+/** The schema without its `optional` and `default` wrappers. */
+export function bare(schema: Schema): Schema {
+  const def = definition(schema);
+  return def.type === "optional" || def.type === "default" ? bare(def.innerType) : schema;
+}
+
+/** The definition that describes a map-like value of this schema: an object or a record. */
+export function mapDefinition(schema: Schema): z.core.$ZodObjectDef | z.core.$ZodRecordDef | undefined {
+  const def = definition(bare(schema));
+  if (def.type === "union") return def.options.map(mapDefinition).find((option) => option !== undefined);
+  return def.type === "object" || def.type === "record" ? def : undefined;
+}
+
+export function childSchema(schema: Schema, key: string | number): Schema | undefined {
+  const def = definition(bare(schema));
+  if (def.type === "array") return typeof key === "number" ? def.element : undefined;
+  if (def.type === "record") return typeof key === "string" ? def.valueType : undefined;
+  if (def.type === "object") return Object.hasOwn(def.shape, key) ? def.shape[key] : undefined;
+  if (def.type !== "union") return undefined;
+  return def.options.map((option) => childSchema(option, key)).find((child) => child !== undefined);
+}
+
+export function schemaAt(schema: Schema, path: Path): Schema | undefined {
+  return path.reduce<Schema | undefined>((parent, key) => parent && childSchema(parent, key), schema);
+}
+
+export function valueAt(value: unknown, path: Path): unknown {
+  return path.reduce<unknown>(
+    (parent, key) =>
+      typeof parent === "object" && parent !== null && Object.hasOwn(parent, key)
+        ? Reflect.get(parent, key)
+        : undefined,
+    value,
+  );
+}
