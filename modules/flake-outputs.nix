@@ -1,0 +1,60 @@
+# The flake outputs that every roster has: the modules, the library, an example host and a check of the rules.
+{
+  nixpkgs,
+  home-manager,
+  exampleHost,
+}:
+let
+  inherit (nixpkgs) lib;
+
+  systems = [
+    "aarch64-darwin"
+    "aarch64-linux"
+    "x86_64-linux"
+  ];
+
+  team =
+    if builtins.pathExists ./generated/roster.nix then
+      ./generated/roster.nix
+    else
+      throw "modules/generated/roster.nix is missing. Run `roster gen`. In a git repository, then run `git add modules`: a flake sees only tracked files.";
+
+  withAndWithoutTeam = module: {
+    default = module;
+    roster.imports = [
+      module
+      team
+    ];
+  };
+
+  nixosModules = withAndWithoutTeam ./nixos.nix;
+
+  # Evaluated with no host, so it covers every agent on every system.
+  checkAssertions =
+    pkgs:
+    let
+      inherit (lib.evalModules { modules = [ (withAndWithoutTeam ./agents.nix).roster ]; }) config;
+      failed = lib.filter (entry: !entry.assertion) config.assertions;
+    in
+    if failed == [ ] then
+      lib.showWarnings config.warnings (pkgs.runCommand "agent-roster-assertions" { } "touch $out")
+    else
+      throw "\nFailed assertions:\n${lib.concatMapStringsSep "\n" (entry: "- ${entry.message}") failed}";
+in
+{
+  inherit nixosModules;
+  homeModules = withAndWithoutTeam ./home-manager.nix;
+  lib = import ./lib;
+
+  nixosConfigurations.example = lib.nixosSystem {
+    modules = [
+      home-manager.nixosModules.home-manager
+      nixosModules.roster
+      exampleHost
+    ];
+  };
+
+  checks = lib.genAttrs systems (system: {
+    assertions = checkAssertions nixpkgs.legacyPackages.${system};
+  });
+}
