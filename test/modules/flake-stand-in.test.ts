@@ -15,7 +15,6 @@ describeModules("the stand-in for nixpkgs", () => {
           programs.${shell}.enable = true;
           programs.fish.generateCompletions = false;
           manual.manpages.enable = false;
-          xdg.mime.enable = false;
         } ];
       }).activationPackage`;
     const { stdout } = await nix([

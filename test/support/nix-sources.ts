@@ -1,4 +1,4 @@
-import { accessSync, constants, existsSync } from "node:fs";
+import { accessSync, constants, existsSync, realpathSync } from "node:fs";
 import { cp, mkdtemp, readFile, rm, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { delimiter, dirname, join } from "node:path";
@@ -64,7 +64,10 @@ function machinePath(): string[] {
 /** A flake cannot look outside itself, so test/stand-in is joined with the real `lib` and with where things are. */
 async function assembleStandIn(nixpkgsLib: string, env: NixEnv): Promise<string> {
   const locate = (program: string, folders: string[]): string | undefined =>
-    folders.map((folder) => join(folder, program)).find((path) => existsSync(path));
+    folders
+      .map((folder) => join(folder, program))
+      .filter((path) => existsSync(path))
+      .map((path) => realpathSync(path))[0];
   const machine = {
     bash: locate("bash", machinePath()),
     node: process.execPath,

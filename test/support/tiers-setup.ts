@@ -6,7 +6,14 @@ import { findNix } from "./nix-find.ts";
 import { findSources } from "./nix-sources.ts";
 import { type Available, repository, type Sources } from "./tiers.ts";
 
-const BUILD_INPUTS = ["src", "scripts/build.ts"];
+const BUILD_INPUTS = [
+  "src",
+  "scripts",
+  "package.json",
+  "package-lock.json",
+  "tsconfig.json",
+  "tsconfig.build.json",
+];
 
 /** When a file, or anything in a folder, last changed. Zero if it is missing. */
 function lastChange(path: string): number {
@@ -17,7 +24,6 @@ function lastChange(path: string): number {
 }
 
 async function buildIfStale(): Promise<void> {
-  if (!lastChange(join(repository, "scripts/build.ts"))) return;
   const built = lastChange(join(repository, "dist/cli.js"));
   if (BUILD_INPUTS.some((input) => lastChange(join(repository, input)) > built)) {
     await execa("npm", ["run", "build"], { cwd: repository });

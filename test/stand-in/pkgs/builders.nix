@@ -135,12 +135,4 @@ in
     "xml"
     "yaml"
   ] format;
-
-  # Booting a machine needs the real nixpkgs. This lets a flake that offers such a test be evaluated.
-  testers.runNixOSTest =
-    test:
-    runCommand "vm-test-run-${test.name}" { passthru = { inherit test; }; } ''
-      echo "A NixOS VM test needs the real nixpkgs." >&2
-      exit 1
-    '';
 }

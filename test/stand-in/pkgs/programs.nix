@@ -19,11 +19,9 @@ let
     ncurses = "tput";
     nixfmt = "nixfmt";
     openssh = "ssh ssh-keygen";
-    sd-switch = "sd-switch";
     shellcheck = "shellcheck";
     statix = "statix";
     systemd = "systemctl";
-    zsh = "zsh";
   };
 
   coreutils = pkgs.linkPrograms "coreutils-links" (words ''
@@ -44,14 +42,13 @@ linked
     ln -s ${machine.bash} $out/bin/bash
     ln -s bash $out/bin/sh
   '';
-  bashInteractive = pkgs.bash;
   bash-completion = pkgs.emptyDirectory;
   nix-zsh-completions = pkgs.emptyDirectory;
 
   # `env` is copied, so that it still works in a sandbox, which has no /usr/bin/env.
   coreutils = pkgs.fromMachine "coreutils" "env" ''
     cp -P ${coreutils}/bin/* $out/bin/
-    cp /usr/bin/env $out/bin/
+    install /usr/bin/env $out/bin/
   '';
 
   # Few machines have msgfmt. Without its output, home-manager's messages stay in English.
@@ -65,18 +62,8 @@ linked
     program "lndir" ''exec ${pkgs.coreutils}/bin/cp -Rs --no-preserve=mode "''${@: -2:1}/." "''${@: -1}"''
   );
 
-  # home-manager runs these two while it builds, and the machine need not have fish.
-  # Its configuration stays unformatted, and fish understands `export` as it is.
-  fish = pkgs.fromMachine "fish" "fish" ''
-    ln -s /usr/bin/fish $out/bin/
-    ${program "fish_indent" "exec ${pkgs.coreutils}/bin/cat"}
-  '';
-  babelfish = pkgs.fromMachine "babelfish" "babelfish" (
-    program "babelfish" "exec ${pkgs.gnugrep}/bin/grep '^export '"
-  );
-
   nix = pkgs.fromMachine "nix" "nix" ''
-    for name in nix nix-{build,env,instantiate,store}; do ln -s "$(realpath ${lib.escapeShellArg machine.nix})" $out/bin/$name; done
+    for name in nix nix-{build,env,instantiate,store}; do ln -s ${lib.escapeShellArg machine.nix} $out/bin/$name; done
   '';
 
   # Whichever Node runs the tests. As in nixpkgs, npm starts without /usr/bin/env.
@@ -98,5 +85,8 @@ linked
   glibcLocales = pkgs.emptyDirectory // {
     version = "2.42";
   };
-  shared-mime-info = pkgs.emptyDirectory;
+
+  # home-manager indexes each profile with these. Nothing here reads the indexes.
+  shared-mime-info = pkgs.writeShellScriptBin "update-mime-database" "";
+  desktop-file-utils = pkgs.writeShellScriptBin "update-desktop-database" "";
 }

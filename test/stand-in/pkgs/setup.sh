@@ -25,6 +25,7 @@ substituteInPlace() {
 # As in nixpkgs, only executable files are patched, and only with an interpreter that is on PATH.
 patchShebangs() {
   local file line interpreter
+  if [[ $1 == --build ]]; then shift; fi
   while IFS= read -r -d '' file; do
     IFS= read -r -n 200 line <"$file" || true
     [[ $line =~ ^#!\ *(/usr/bin/env\ +|/usr/bin/|/bin/)([^ ]+)(.*) ]] || continue
