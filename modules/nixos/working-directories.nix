@@ -1,0 +1,57 @@
+# Makes the working directories that lie outside a home, which takes root.
+{ config, lib, ... }:
+let
+  paths = import ../home/paths.nix lib;
+  inherit (config.users) users;
+
+  # tmpfiles takes the first rule for a path, so a name that sorts last yields to the host's and to systemd's.
+  file = "zz-agent-roster";
+
+  wanted = lib.mapAttrsToList (account: agent: {
+    inherit account;
+    agent = agent.name;
+    home = paths.normalise users.${account}.home;
+    path = paths.resolve users.${account}.home agent.context.workingDirectory;
+    usable = paths.problem agent.context.workingDirectory == null;
+  }) config.agentRoster._accounts;
+
+  outside = lib.filter (want: want.usable && !lib.elem want.home (paths.lineage want.path)) wanted;
+  byPath = lib.groupBy (want: want.path) outside;
+  byHome = lib.groupBy (want: want.home) wanted;
+
+  # Everyone with a claim to the path: those who work there, and those in whose home it lies.
+  claimants = path: byPath.${path} ++ lib.concatMap (parent: byHome.${parent} or [ ]) (paths.lineage path);
+  split = lib.partition (path: lib.length (claimants path) == 1) (lib.attrNames byPath);
+
+  # NixOS puts the path between single quotes as it is. tmpfiles then reads C escapes and % specifiers.
+  escape = lib.replaceStrings [ "\\" "'" "%" ] [ "\\x5c" "\\x27" "%%" ];
+
+  rule =
+    path:
+    let
+      user = users.${(lib.head byPath.${path}).account};
+    in
+    lib.nameValuePair (escape path) {
+      # A leading colon applies a value only to a directory that tmpfiles has just made.
+      d = lib.mapAttrs (_: value: lib.mkDefault ":${value}") {
+        mode = "0700";
+        user = user.name;
+        inherit (user) group;
+      };
+    };
+
+  hostDeclares =
+    path: lib.any (rules: rules ? ${escape path}) (lib.attrValues config.systemd.tmpfiles.settings);
+
+  contested =
+    path:
+    "agent-roster [working-directory]: ${lib.concatMapStringsSep ", " (want: want.agent) (claimants path)} "
+    + "each have a claim to ${path}, so it is made for none of them. "
+    + "Give each its own, or declare it in systemd.tmpfiles.settings with a group that they share.";
+in
+{
+  systemd.tmpfiles.settings = lib.mkIf (split.right != [ ]) {
+    ${file} = lib.listToAttrs (map rule split.right);
+  };
+  warnings = map contested (lib.filter (path: !hostDeclares path) split.wrong);
+}
