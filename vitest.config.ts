@@ -1,10 +1,17 @@
 import { defineConfig } from "vitest/config";
+import { precompileTemplate } from "./scripts/precompile-template.ts";
 
 const MINUTE = 60_000;
+
+const templates = {
+  name: "handlebars",
+  transform: (source, id) => (id.endsWith(".hbs") ? precompileTemplate(source) : undefined),
+};
 
 /** One project per tier; docs/testing.md describes them. The timeouts only catch a hang. */
 function tier(name: string, timeout: number, options: { fileParallelism?: boolean } = {}) {
   return {
+    plugins: [templates],
     test: {
       name,
       include: [`test/${name}/**/*.test.ts`],

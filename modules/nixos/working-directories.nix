@@ -16,8 +16,8 @@ let
   }) config.agentRoster._accounts;
 
   outside = lib.filter (want: want.usable && !lib.elem want.home (paths.lineage want.path)) wanted;
-  byPath = lib.groupBy (want: want.path) outside;
-  byHome = lib.groupBy (want: want.home) wanted;
+  byPath = builtins.groupBy (want: want.path) outside;
+  byHome = builtins.groupBy (want: want.home) wanted;
 
   # Everyone with a claim to the path: those who work there, and those in whose home it lies.
   claimants = path: byPath.${path} ++ lib.concatMap (parent: byHome.${parent} or [ ]) (paths.lineage path);

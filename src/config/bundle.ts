@@ -17,7 +17,8 @@ function prelude(root: string): string {
   return [
     'import { createRequire as __rosterRequire } from "node:module";',
     `const require = __rosterRequire(${JSON.stringify(`${root}/`)});`,
-    "const __rosterConsole = new globalThis.console.Console(process.stderr);",
+    'import { Console as __RosterConsole } from "node:console";',
+    "const __rosterConsole = new __RosterConsole(process.stderr);",
   ].join(" ");
 }
 
@@ -28,11 +29,21 @@ function withOwnLocation(text: string, path: string): string {
   return `const __rosterMeta = ${JSON.stringify(meta)}; ${text.replace(/^#!/, "//")}`;
 }
 
+// The running package answers for `agent-roster`, so a project needs no install of its own.
+const libraryPath = installedPath("dist/index.js");
+const libraryUrl = pathToFileURL(libraryPath).href;
+
+/** Spells out the library's exports, so that importing another name is reported where it is written. */
+async function libraryFacade(): Promise<string> {
+  return `export { ${Object.keys(await import(libraryUrl)).join(", ")} } from ${JSON.stringify(libraryUrl)};`;
+}
+
 function sourceLoader(root: string): Plugin {
   return {
     name: "agent-roster",
     setup(bundler): void {
-      bundler.onLoad({ filter: /\.[cm]?[jt]s$/ }, ({ path }) => {
+      bundler.onLoad({ filter: /\.[cm]?[jt]s$/ }, async ({ path }) => {
+        if (path === libraryPath) return { contents: await libraryFacade() };
         const loader: Loader = path.endsWith("ts") ? "ts" : "js";
         return { contents: withOwnLocation(readText(root, relative(root, path)), path), loader };
       });
@@ -53,8 +64,6 @@ function isBuildFailure(error: unknown): error is BuildFailure {
 }
 
 export async function bundleProject(root: string, files: readonly string[]): Promise<Bundle> {
-  // The running package answers for `agent-roster`, so a project needs no install of its own.
-  const library = pathToFileURL(installedPath("dist/index.js")).href;
   const importers = files.map((file) => `() => import(${JSON.stringify(`./${file}`)})`);
   try {
     const { outputFiles } = await build({
@@ -68,8 +77,8 @@ export async function bundleProject(root: string, files: readonly string[]): Pro
       target: `node${process.versions.node}`,
       sourcemap: "external",
       sourcesContent: false,
-      alias: { "agent-roster": library },
-      external: [library],
+      alias: { "agent-roster": libraryPath },
+      external: [libraryUrl],
       loader: { ".md": "text" },
       banner: { js: prelude(root) },
       define: {

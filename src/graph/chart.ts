@@ -66,3 +66,11 @@ export function edgesBy(edges: readonly ChartEdge[], end: "from" | "to"): Map<st
   for (const edge of edges) groups.get(edge[end])?.push(edge) ?? groups.set(edge[end], [edge]);
   return groups;
 }
+
+/** Each agent's delegation other than escalation. */
+export function handOffs({ edges }: Chart): Map<string, ChartEdge[]> {
+  return edgesBy(
+    edges.filter(({ escalation }) => !escalation),
+    "from",
+  );
+}

@@ -1,110 +1,99 @@
-// Where the boxes and arrows of the SVG go.
-import { Graph, layout } from "@dagrejs/dagre";
-import { type Chart, type ChartEdge, type ChartNode, shorten } from "./chart.ts";
+// Where the boxes and arrows of the SVG go: an org chart, with one row for each hop from the mediator.
+import { type Chart, type ChartEdge, type ChartNode, handOffs, shorten } from "./chart.ts";
 import { escalationTree } from "./escalation-tree.ts";
 
-export interface Point {
+export interface Box {
+  node: ChartNode;
+  /** The member's delegation, written inside the box, where no label can collide with another. */
+  lines: string[];
+  /** The middle of the top edge. */
   x: number;
   y: number;
-}
-
-export interface Box extends Point {
-  node: ChartNode;
-  width: number;
-}
-
-export interface Arrow {
-  edge: ChartEdge;
-  points: Point[];
-  label?: Point & { text: string };
+  height: number;
 }
 
 export interface Drawing {
   boxes: Box[];
-  arrows: Arrow[];
+  arrows: { edge: ChartEdge; path: string }[];
+  boxWidth: number;
   width: number;
   height: number;
 }
 
-export const boxHeight = 52;
-const margin = 20;
+export const headerHeight = 52;
+export const lineHeight = 16;
+const margin = 24;
+const columnGap = 32;
+const rowGap = 84;
 
-// Untangling edges takes more than linear time, and past this size nobody follows them anyway.
-const mostEdgesToUntangle = 150;
+function placeBoxes(chart: Chart, boxWidth: number, linesOf: (name: string) => string[]): Box[] {
+  const rows = escalationTree(chart);
+  const heights: number[] = [];
+  for (const { node, depth } of rows) {
+    const count = linesOf(node.name).length;
+    heights[depth] = Math.max(heights[depth] ?? 0, headerHeight + (count > 0 ? count * lineHeight + 14 : 0));
+  }
+  const tops = [margin];
+  for (const height of heights) tops.push((tops.at(-1) ?? 0) + height + rowGap);
 
-function boxWidth({ name }: ChartNode): number {
-  return Math.max(190, Math.min(name.length, 64) * 9 + 24);
+  // Walking backwards meets every member after those below it: leaves take columns, the others sit above theirs.
+  let column = rows.filter(({ leaf }) => leaf).length;
+  const below: number[][] = [];
+  const boxes = rows.toReversed().map(({ node, depth, leaf }): Box => {
+    const reports = below.splice(depth + 1)[0] ?? [];
+    const x = leaf
+      ? margin + --column * (boxWidth + columnGap) + boxWidth / 2
+      : ((reports[0] ?? 0) + (reports.at(-1) ?? 0)) / 2;
+    below[depth] ??= [];
+    below[depth].push(x);
+    return { node, lines: linesOf(node.name), x, y: tops[depth] ?? 0, height: heights[depth] ?? 0 };
+  });
+  return boxes.reverse();
 }
 
-function untangled({ nodes, edges }: Chart, depths: ReadonlyMap<string, number>): Drawing {
-  const graph = new Graph({ multigraph: true });
-  graph.setGraph({ nodesep: 36, edgesep: 22, ranksep: 46, marginx: margin, marginy: margin });
-  // Numbered, because dagre keeps its nodes in a plain object.
-  const ids = new Map(nodes.map(({ name }, at) => [name, `n${at}`]));
-  const id = (name: string): string => ids.get(name) ?? "";
-  for (const node of nodes) graph.setNode(id(node.name), { width: boxWidth(node), height: boxHeight });
-
-  // Every edge is laid from the higher member down, so the ranks follow escalation and there is no cycle to break.
-  const rank = (name: string): number => (depths.get(name) ?? 0) * nodes.length + Number(id(name).slice(1));
-  const laid = edges.map((edge, at) => {
-    const upward = rank(edge.to) < rank(edge.from);
-    const [v, w] = upward ? [id(edge.to), id(edge.from)] : [id(edge.from), id(edge.to)];
-    const text = edge.escalation ? "" : shorten(edge.key, 24);
-    const size = edge.escalation
-      ? { weight: 8 }
-      : { width: text.length * 6.5 + 8, height: 16, labelpos: "c" };
-    graph.setEdge(v, w, size, `e${at}`);
-    return { edge, upward, text, reference: { v, w, name: `e${at}` } };
-  });
-  layout(graph);
-
-  const arrows = laid.map(({ edge, upward, text, reference }): Arrow => {
-    const { points, x, y } = graph.edge(reference);
-    return {
-      edge,
-      points: upward ? points.toReversed() : points,
-      ...(text === "" ? {} : { label: { x, y, text } }),
-    };
-  });
-  const boxes = nodes.map((node): Box => ({ ...graph.node(id(node.name)), node }));
-  return { boxes, arrows, width: graph.graph().width, height: graph.graph().height };
+function elbow(from: Box, to: Box): string {
+  return `M${from.x},${from.y} V${from.y - rowGap / 2} H${to.x} V${to.y + to.height}`;
 }
 
-/** One member to a row, indented by hops, with escalation on the left and other delegation as arcs on the right. */
-function outline(chart: Chart): Drawing {
-  const boxes = escalationTree(chart).map(({ node, depth }, row): Box => {
-    const width = boxWidth(node);
-    return {
-      node,
-      width,
-      x: 2 * margin + Math.min(depth, 20) * 40 + width / 2,
-      y: margin + (row + 0.5) * (boxHeight + 16),
-    };
-  });
-  const right = boxes.reduce((most, { x, width }) => Math.max(most, x + width / 2), 0);
-  const byName = new Map(boxes.map((box) => [box.node.name, box]));
-  const arrows = chart.edges.flatMap((edge): Arrow[] => {
-    const [from, to] = [byName.get(edge.from), byName.get(edge.to)];
-    if (from === undefined || to === undefined) return [];
-    const side = (box: Box, sign: number): Point => ({ x: box.x + (sign * box.width) / 2, y: box.y });
-    const stem = { x: side(to, -1).x + 16, y: to.y + boxHeight / 2 };
-    const bend = { x: right + Math.min(360, 40 + Math.abs(from.y - to.y) / 8), y: (from.y + to.y) / 2 };
-    const points = edge.escalation
-      ? [side(from, -1), { x: stem.x, y: from.y }, stem]
-      : [side(from, 1), bend, side(to, 1)];
-    return [{ edge, points }];
-  });
-  return { boxes, arrows, width: right + 200, height: 2 * margin + boxes.length * (boxHeight + 16) };
+/** Keeps clear of the middle of each box, where escalation runs, and of the arrow that goes the other way. */
+function arc(from: Box, to: Box, boxWidth: number): string {
+  const toward = to.x < from.x ? -1 : 1;
+  const [fromBottom, toBottom] = [from.y + from.height, to.y + to.height];
+  if (from.y === to.y) {
+    const columns = Math.min(3, Math.abs(to.x - from.x) / (boxWidth + columnGap));
+    const inset = Math.round(boxWidth * (0.52 - 0.13 * columns + toward * 0.04));
+    const [start, end] = [from.x + toward * inset, to.x - toward * (from === to ? -inset / 2 : inset)];
+    const dip = fromBottom + Math.round(14 + 24 * columns - toward * 7);
+    return `M${start},${fromBottom} C${start},${dip} ${end},${dip} ${end},${toBottom}`;
+  }
+  const [startY, endY] = from.y < to.y ? [fromBottom, to.y] : [from.y, toBottom];
+  const offset = toward * Math.round(boxWidth * (from.y < to.y ? 0.3 : 0.4));
+  const [start, end] = [
+    from.x + (from.x === to.x ? offset / 2 : offset),
+    to.x + (from.x === to.x ? offset / 2 : -offset),
+  ];
+  const middle = (startY + endY) / 2;
+  return `M${start},${startY} C${start},${middle} ${end},${middle} ${end},${endY}`;
 }
 
 export function layOut(chart: Chart): Drawing {
-  if (chart.edges.length > mostEdgesToUntangle || chart.nodes.length > mostEdgesToUntangle)
-    return outline(chart);
-  const depths = new Map(escalationTree(chart).map(({ node, depth }) => [node.name, depth]));
-  try {
-    return untangled(chart, depths);
-  } catch {
-    // dagre gives up on some graphs with many parallel edges.
-    return outline(chart);
-  }
+  const delegation = handOffs(chart);
+  const linesOf = (name: string): string[] =>
+    (delegation.get(name) ?? []).map(({ key, to }) => `${shorten(key, 24)} → ${shorten(to, 64)}`);
+  // No font can be measured here, so these are generous widths per character.
+  const widths = chart.nodes.flatMap(({ name }) => [
+    Math.min(name.length, 64) * 10,
+    ...linesOf(name).map((line) => line.length * 6.5),
+  ]);
+  const boxWidth = 2 * Math.ceil((widths.reduce((most, width) => Math.max(most, width), 180) + 24) / 2);
+
+  const boxes = placeBoxes(chart, boxWidth, linesOf);
+  const byName = new Map(boxes.map((box) => [box.node.name, box]));
+  const arrows = chart.edges.flatMap((edge) => {
+    const [from, to] = [byName.get(edge.from), byName.get(edge.to)];
+    return from && to ? [{ edge, path: edge.escalation ? elbow(from, to) : arc(from, to, boxWidth) }] : [];
+  });
+  const width = boxes.reduce((most, { x }) => Math.max(most, x), 0) + boxWidth / 2 + margin;
+  const height = boxes.reduce((most, box) => Math.max(most, box.y + box.height), 0) + rowGap;
+  return { boxes, arrows, boxWidth, width, height };
 }

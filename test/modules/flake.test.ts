@@ -2,8 +2,9 @@ import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node
 import { join } from "node:path";
 import { execa } from "execa";
 import { expect, test } from "vitest";
+import { temporaryFolder } from "../support/cli.ts";
 import { describeModules, nix } from "../support/nix.ts";
-import { copyRepository, flake, flakeCheck, scratchFolder, system } from "../support/nix-flake.ts";
+import { copyRepository, flake, flakeCheck, system } from "../support/nix-flake.ts";
 
 function edit(file, from, to) {
   const before = readFileSync(file, "utf8");
@@ -76,8 +77,8 @@ describeModules("this repository's flake", () => {
     expect(built.exitCode, built.stderr).toBe(0);
     expect(existsSync(join(built.stdout, "lib/node_modules/agent-roster/node_modules/vitest"))).toBe(false);
 
-    const project = scratchFolder();
-    const run = execa({ cwd: project, env: { HOME: scratchFolder() }, extendEnv: false });
+    const project = temporaryFolder();
+    const run = execa({ cwd: project, env: { HOME: temporaryFolder() }, extendEnv: false });
     await run`${built.stdout}/bin/roster init --yes`;
     await run`${built.stdout}/bin/roster gen`;
 
@@ -111,7 +112,7 @@ describeModules("this repository's flake", () => {
 describeModules("the template", () => {
   test("says to run `roster gen` first", async () => {
     const copy = copyRepository();
-    const project = join(scratchFolder(), "team");
+    const project = join(temporaryFolder(), "team");
     await nix(["flake", "new", project, "--template", copy]);
     writeFileSync(join(project, "flake.lock"), readFileSync(join(copy, "flake.lock")));
 

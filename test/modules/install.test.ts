@@ -3,8 +3,9 @@ import { delimiter, join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { execa } from "execa";
 import { expect, test } from "vitest";
+import { temporaryFolder } from "../support/cli.ts";
 import { describeModules, repository } from "../support/nix.ts";
-import { copyRepository, flake, flakeCheck, scratchFolder, system } from "../support/nix-flake.ts";
+import { copyRepository, flake, flakeCheck, system } from "../support/nix-flake.ts";
 
 // `npm test` exports its own settings, among them this checkout as the prefix.
 const outsideNpm = Object.fromEntries(
@@ -27,7 +28,7 @@ async function tarball() {
   // In a copy, since packing rebuilds dist/, which other tests are running.
   const copy = copyRepository();
   symlinkSync(join(repository, "node_modules"), join(copy, "node_modules"));
-  const folder = scratchFolder();
+  const folder = temporaryFolder();
   await run({ cwd: copy })`npm pack --pack-destination ${folder}`;
   return readdirSync(folder).map((file) => join(folder, file));
 }
@@ -43,7 +44,7 @@ describeModules("installed outside the checkout", () => {
     ["npm pack", tarball],
     ["a git URL", gitUrl],
   ])("from %s, it makes a project that passes its own `nix flake check`", async (_, source) => {
-    const [prefix, home, project] = [scratchFolder(), scratchFolder(), scratchFolder()];
+    const [prefix, home, project] = [temporaryFolder(), temporaryFolder(), temporaryFolder()];
     const quick = ["--prefer-offline", "--no-audit", "--no-fund"];
     await run({ cwd: prefix })`npm install --global --prefix ${prefix} ${quick} ${await source()}`;
 

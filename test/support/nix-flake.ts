@@ -1,33 +1,16 @@
-import {
-  cpSync,
-  existsSync,
-  mkdirSync,
-  mkdtempSync,
-  readdirSync,
-  realpathSync,
-  rmSync,
-  symlinkSync,
-} from "node:fs";
-import { tmpdir } from "node:os";
+import { cpSync, existsSync, mkdirSync, readdirSync, realpathSync, symlinkSync } from "node:fs";
 import { dirname, join, relative } from "node:path";
 import { execa } from "execa";
-import { onTestFinished } from "vitest";
+import { temporaryFolder } from "./cli.ts";
 import { nix, repository, standIn, withStandIn } from "./nix.ts";
 
 /** Nix's name for this machine. */
 export const system = `${process.arch === "arm64" ? "aarch64" : "x86_64"}-linux`;
 
-/** A folder that is removed when the current test ends. */
-export function scratchFolder(): string {
-  const folder = mkdtempSync(join(tmpdir(), "roster-flake-"));
-  onTestFinished(() => rmSync(folder, { recursive: true, force: true }));
-  return folder;
-}
-
 /** A copy of this repository as a new clone would have it, but with uncommitted changes. */
 export function copyRepository(): string {
   const ignored = /^(\.git|\.tools|dist|\.dist-.*|node_modules|result(-.*)?|.*\.(qcow2|tgz))$/;
-  const copy = scratchFolder();
+  const copy = temporaryFolder();
   cpSync(repository, copy, { recursive: true, filter: (path) => !ignored.test(relative(repository, path)) });
   return copy;
 }

@@ -1,0 +1,92 @@
+import { prompt } from "agent-roster";
+import { expect, test } from "vitest";
+import { renderRoster } from "../../src/nix/roster.ts";
+import { firstLineOfProse } from "../../src/roster/text.ts";
+import { awkward, brokenRoster, sample, validRoster } from "../support/arbitrary-roster.ts";
+import { describeNix, evalNix, repository } from "../support/nix.ts";
+import { rosterLib, viaJson, withoutPriorities } from "../support/nix-values.ts";
+import { resolveConfig } from "../support/resolve.ts";
+import { agent, chain, escalatingTo, fixture } from "../support/rosters.ts";
+
+const promptsInNix = (rosters) =>
+  evalNix(`map (roster: builtins.mapAttrs (_: ${rosterLib}.prompt) roster.agents) ${viaJson(rosters)}`);
+
+async function expectSameFindings(rosters) {
+  const inNix = await evalNix(`map ${rosterLib}.check ${viaJson(rosters)}`);
+  const inTypeScript = rosters.map((roster) => resolveConfig(roster).problems);
+  for (const [at, problems] of inTypeScript.entries()) expect(inNix[at], `roster ${at}`).toEqual(problems);
+  return inTypeScript;
+}
+
+async function expectSamePrompts(rosters) {
+  const inNix = await promptsInNix(rosters);
+  for (const [at, written] of rosters.entries()) {
+    const { roster } = resolveConfig(written);
+    for (const name of Object.keys(roster.agents)) expect(inNix[at][name]).toBe(await prompt(roster, name));
+  }
+}
+
+describeNix("TypeScript and Nix agree", () => {
+  test("on valid rosters, which have no errors", async () => {
+    const problems = await expectSameFindings(sample(validRoster, 300));
+    expect(problems.flat().filter(({ severity }) => severity === "error")).toEqual([]);
+  });
+
+  test("on every finding when one thing is broken", async () => {
+    const problems = await expectSameFindings(sample(brokenRoster, 1200));
+    expect([...new Set(problems.flat().map(({ rule }) => rule))].sort()).toEqual(
+      "account constraints delegation escalation mediation name principles role sections text working-directory".split(
+        " ",
+      ),
+    );
+  });
+
+  test("on every prompt", () => expectSamePrompts(sample(validRoster, 300)));
+
+  test("on the default description", async () => {
+    const roles = sample(awkward, 1000);
+    const inNix = await evalNix(
+      `map (import "${repository}/modules/lib/text.nix").firstLineOfProse ${viaJson(roles)}`,
+    );
+    expect(inNix).toEqual(roles.map(firstLineOfProse));
+  });
+
+  test("on 10,000 agents in one chain, in one loop, and all misspelt", async () => {
+    const misspelt = Object.fromEntries(
+      Object.keys(chain(10_000)).map((name) => [name, escalatingTo(`${name}x`)]),
+    );
+    const teams = [chain(10_000), chain(10_000, "a9999"), chain(10_000, "a3"), misspelt];
+    const problems = await expectSameFindings(teams.map((agents) => ({ mediator: "owner", agents })));
+    expect(problems.map(({ length }) => length)).toEqual([0, 1, 1, 10_000]);
+  });
+
+  test("on texts of the largest size", async () => {
+    const dev = agent({ role: `${" ".repeat(999_999)}x`, principles: ["x\n".repeat(500_000)] });
+    await expectSameFindings([{ mediator: "owner", agents: { dev } }]);
+    await expectSamePrompts([{ mediator: "owner", agents: { dev } }]);
+  });
+});
+
+describeNix("generated Nix", () => {
+  test("gives every string back", async () => {
+    const drafts = [...sample(validRoster, 300), ...sample(brokenRoster, 300)].map(
+      (roster) => resolveConfig(roster).draft,
+    );
+    const values = await evalNix(
+      `[ ${drafts.map((draft) => withoutPriorities(renderRoster(draft))).join("\n")} ]`,
+    );
+    for (const [at, { agents, ...settings }] of drafts.entries()) {
+      const written = Object.entries(agents).map(([name, { description: _, ...rest }]) => [name, rest]);
+      expect(values[at]).toEqual({ agentRoster: settings, agents: Object.fromEntries(written) });
+    }
+  });
+
+  test("gives the expected prompts byte for byte", async () => {
+    const { roster } = resolveConfig(JSON.parse(fixture("team/roster.config.json")));
+    const prompts = await evalNix(
+      `builtins.mapAttrs (_: ${rosterLib}.prompt) ${withoutPriorities(renderRoster(roster))}.agents`,
+    );
+    expect(Object.keys(prompts)).toHaveLength(6);
+    for (const [name, text] of Object.entries(prompts)) expect(text).toBe(fixture(`team/prompts/${name}.md`));
+  });
+});
