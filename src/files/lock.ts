@@ -38,7 +38,7 @@ function tryLock(lock: string): boolean {
 }
 
 /** Runs `work` while no other process holds the lock `root/path`. The lock of a dead process is taken at once. */
-export async function withLock<T>(root: string, path: string, work: () => T): Promise<T> {
+export async function withLock<T>(root: string, path: string, work: () => T | Promise<T>): Promise<T> {
   const lock = join(root, path);
   attempt("create", dirname(path), () => mkdirSync(dirname(lock), { recursive: true }));
   const deadline = Date.now() + patienceMs;

@@ -8,13 +8,23 @@ export const stateFolder = ".roster";
 export const manifestPath = `${stateFolder}/manifest.json`;
 export const journalPath = `${stateFolder}/pending.json`;
 
-const manifestSchema = z.object({ version: z.literal(1), files: z.record(z.string(), z.string()) });
-const journalSchema = z.object({ version: z.literal(1), files: z.record(z.string(), z.array(z.string())) });
+const entryRecord = z.object({
+  kind: z.enum(["key", "item", "block"]),
+  format: z.enum(["json", "toml", "yaml"]).optional(),
+  at: z.array(z.string()).optional(),
+  hash: z.string(),
+});
+const common = { version: z.literal(1), entries: z.record(z.string(), z.array(entryRecord)).default({}) };
+const manifestSchema = z.object({ ...common, files: z.record(z.string(), z.string()) });
+const journalSchema = z.object({ ...common, files: z.record(z.string(), z.array(z.string())) });
 
-/** The files that we own, each with the hash of what we wrote. It is committed. */
+/** Where an entry of ours is in a shared file, and the hash of what we wrote there. */
+export type EntryRecord = z.infer<typeof entryRecord>;
+
+/** The files and the entries that we own, each with the hash of what we wrote. It is committed. */
 export type Manifest = z.infer<typeof manifestSchema>;
 
-/** What unfinished runs may have written, so that the next one knows those files for its own. */
+/** What unfinished runs may have written, so that the next one knows it for its own. */
 export type Journal = z.infer<typeof journalSchema>;
 
 export const manifestFormat: StoredFormat<Manifest> = {
@@ -35,6 +45,7 @@ export function hashOf(content: string | Buffer): string {
   return `sha256:${createHash("sha256").update(bytes, "latin1").digest("hex")}`;
 }
 
-export function formatManifest({ version, files }: Manifest): string {
-  return formatJson({ version, files: Object.fromEntries(sortedEntries(files)) });
+export function formatManifest({ version, files, entries }: Manifest): string {
+  const sorted = <T>(map: Record<string, T>): Record<string, T> => Object.fromEntries(sortedEntries(map));
+  return formatJson({ version, files: sorted(files), entries: sorted(entries) });
 }

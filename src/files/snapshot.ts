@@ -4,7 +4,7 @@ import { dirname, join, relative, sep } from "node:path";
 import { refuse } from "../roster/finding.ts";
 import { quote } from "../roster/text.ts";
 import { journalFormat, journalPath, manifestFormat, manifestPath } from "./manifest.ts";
-import type { OnDisk, Output, Snapshot } from "./plan.ts";
+import { isEntry, type OnDisk, type Snapshot, type Wanted } from "./plan.ts";
 import { readStored } from "./stored.ts";
 import { attempt, unlessMissing } from "./system-error.ts";
 
@@ -44,20 +44,32 @@ export function inspector(root: string): (path: string) => OnDisk {
       if (stats === undefined) return { kind: "missing" };
       if (stats.isSymbolicLink()) return { kind: "link" };
       if (!stats.isFile()) return { kind: "forbidden", reason: "this is not a regular file; move it away" };
-      return { kind: "file", bytes: readFileSync(join(root, path)), executable: (stats.mode & 0o100) !== 0 };
+      return { kind: "file", bytes: readFileSync(join(root, path)), mode: stats.mode & 0o777 };
     });
 }
 
-export function takeSnapshot(root: string, outputs: readonly Output[]): Snapshot {
+/** `CLAUDE.md` is often a link to `AGENTS.md`. An entry follows a link that stays inside the root. */
+export function followLink(root: string, wanted: Wanted): Wanted {
+  if (!isEntry(wanted)) return wanted;
+  try {
+    const path = relative(root, realpathSync(join(root, wanted.path))).replaceAll(sep, "/");
+    return staysInside(path) ? { ...wanted, path } : wanted;
+  } catch {
+    // The snapshot says what is wrong with a path that cannot be resolved.
+    return wanted;
+  }
+}
+
+export function takeSnapshot(root: string, wanted: readonly Wanted[]): Snapshot {
   const inspect = inspector(root);
   const manifestOnDisk = inspect(manifestPath);
   if (manifestOnDisk.kind === "forbidden") refuse("file", manifestOnDisk.reason, { file: manifestPath });
   const manifest = readStored(root, manifestPath, manifestFormat);
   const journal = readStored(root, journalPath, journalFormat);
-  const paths = new Set([
-    ...outputs.map(({ path }) => path),
-    ...Object.keys({ ...manifest?.files, ...journal?.files }),
-  ]);
+  const recorded = [manifest, journal].flatMap((record) =>
+    Object.keys({ ...record?.files, ...record?.entries }),
+  );
+  const paths = new Set([...wanted.map(({ path }) => path), ...recorded]);
   const disk = new Map([...paths].map((path) => [path, inspect(path)]));
   return { manifest, journal, disk: disk.set(manifestPath, manifestOnDisk) };
 }

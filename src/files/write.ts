@@ -1,6 +1,7 @@
 // The only place that writes a user's files.
 import {
   closeSync,
+  fchmodSync,
   fsyncSync,
   mkdirSync,
   openSync,
@@ -14,6 +15,8 @@ import { basename, dirname, join } from "node:path";
 export interface WriteOptions {
   /** Before the umask. */
   mode?: number;
+  /** The mode of the file being replaced, which the umask must not change. */
+  exactMode?: number | undefined;
   /** Flush to disk first. Generated files skip this, since they can be made again. */
   durable?: boolean;
 }
@@ -28,8 +31,9 @@ export function writeAtomically(path: string, content: string, options: WriteOpt
   const temporary = temporaryPath(path);
   mkdirSync(dirname(path), { recursive: true });
   rmSync(temporary, { force: true });
-  const descriptor = openSync(temporary, "wx", options.mode ?? 0o666);
+  const descriptor = openSync(temporary, "wx", options.exactMode ?? options.mode ?? 0o666);
   try {
+    if (options.exactMode !== undefined) fchmodSync(descriptor, options.exactMode);
     writeFileSync(descriptor, content);
     if (options.durable ?? true) fsyncSync(descriptor);
     renameSync(temporary, path);

@@ -4,7 +4,7 @@ import { isCode, sourceFiles } from "../config/discover.ts";
 import { type Loaded, loadProject, type ProjectOptions } from "../config/load.ts";
 import { syncFiles } from "../files/apply.ts";
 import { type Untracked, untracked } from "../files/git.ts";
-import type { Output, Step } from "../files/plan.ts";
+import type { Step, Wanted } from "../files/plan.ts";
 import { nixOutputs } from "../nix/outputs.ts";
 import { type Finding, failure, hasErrors } from "../roster/finding.ts";
 import { namesOutput } from "./names.ts";
@@ -45,7 +45,7 @@ const staleness = {
 };
 
 /** Everything that `roster gen` writes. */
-export function projectOutputs({ project, roster }: Loaded): Output[] {
+export function projectOutputs({ project, roster }: Loaded): Wanted[] {
   const names = sourceFiles(project).some(isCode) ? [namesOutput(roster)] : [];
   return [...moduleOutputs(project.root), ...nixOutputs(roster), ...names];
 }

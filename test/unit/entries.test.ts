@@ -1,0 +1,166 @@
+import { chmodSync, statSync, symlinkSync } from "node:fs";
+import { join } from "node:path";
+import fc from "fast-check";
+import { describe, expect, test } from "vitest";
+import { syncFiles } from "../../src/files/apply.ts";
+import { YamlExpression } from "../../src/files/entries/entry.ts";
+import { editor as json } from "../../src/files/entries/json.ts";
+import { sample } from "../support/arbitrary-roster.ts";
+import { project } from "../support/cli.ts";
+
+const entry = (kind, path, at, value) => ({
+  kind,
+  path,
+  format: path.split(".").at(-1),
+  at: at.split("/"),
+  value,
+});
+const block = (path, text) => ({ kind: "block", path, comment: "html", text });
+
+function folder(files = {}) {
+  const made = project(files);
+  return { ...made, sync: (wanted, options = {}) => syncFiles(made.root, wanted, options) };
+}
+
+const originals = {
+  "a.json":
+    '{\n\t// mine\n\t"deny": ["x", "y"],\n\t"hooks": [\n\t\t{ "run": "mine" } // keep\n\t],\n\t"servers": { "mine": 1 } /* too */\n}\n',
+  "b.json": '\ufeff{\r\n  "hooks": [\r\n    1,\r\n  ],\r\n}',
+  "c.yaml": "# mine\nhooks:\n- run: mine # keep\nservers:\n  mine: [a, b]\n",
+  "d.toml": '# mine\nmodel = "x" # keep\n\n[servers.mine] # too\ncommand = "a"\n',
+};
+
+describe.each(Object.entries(originals))("%s", (path, original) => {
+  const wanted = (version) => [
+    entry("key", path, "servers/our server", { command: `v${version}`, env: { A: 'no "x"\n${y}' } }),
+    entry("key", path, "features/deep/on", version),
+    entry("key", path, "top", "no"),
+    ...(path.endsWith("toml")
+      ? []
+      : [entry("item", path, "hooks", { run: `v${version}` }), entry("item", path, "deny", "z")]),
+  ];
+
+  test("is the same to the byte once our entries have come, changed and gone", async () => {
+    const { sync, read } = folder({ [path]: original });
+    expect((await sync(wanted(1))).conflicts).toEqual([]);
+    expect(read(path)).toContain("v1");
+    expect((await sync(wanted(1))).steps).toEqual([]);
+    expect((await sync(wanted(2))).conflicts).toEqual([]);
+    expect([read(path).includes("v1"), read(path).includes("v2")]).toEqual([false, true]);
+    await sync([]);
+    expect(read(path)).toBe(original);
+  });
+
+  test("is made when missing, and removed with its last entry", async () => {
+    const { sync, tree } = folder();
+    await sync(wanted(1));
+    expect(tree()[path]).toContain("v1");
+    await sync([]);
+    expect(tree()).not.toHaveProperty([path]);
+  });
+});
+
+test("a JSON edit changes only its own value, in any layout", () => {
+  const layouts = fc.tuple(
+    fc.dictionary(fc.constantFrom("a", "b", "c"), fc.array(fc.nat(9))),
+    fc.constantFrom(0, 2, "\t"),
+    fc.boolean(),
+  );
+  for (const [value, indent, commented] of sample(layouts, 300)) {
+    const plain = JSON.stringify(value, null, indent);
+    const text = commented ? plain.replaceAll("\n", " // note, ]\n") : plain;
+    const added = json.set(text, ["b", value.b?.length ?? 0], "new");
+    expect(json.parse(added, "f")).toEqual({ ...value, b: [...(value.b ?? []), "new"] });
+    const { b: _, ...rest } = value;
+    expect(json.parse(json.remove(added, ["b"]), "f")).toEqual(rest);
+    expect(json.parse(json.remove(added, ["b", 0]), "f").b).toEqual([...(value.b ?? []), "new"].slice(1));
+  }
+});
+
+test("what the user had already written stays theirs", async () => {
+  const original = '{ "deny": ["z"], "key": 1 }';
+  const { sync, read } = folder({ "a.json": original });
+  await sync([entry("item", "a.json", "deny", "z"), entry("key", "a.json", "key", 1)]);
+  await sync([]);
+  expect(read("a.json")).toBe(original);
+});
+
+test("a key that the user set or edited is refused, and --force keeps a copy", async () => {
+  const { sync, read, write } = folder({ "a.json": '{ "key": 1 }' });
+  const wanted = [entry("key", "a.json", "key", 2)];
+  expect((await sync(wanted)).conflicts[0].message).toContain("`key` is set here already");
+  expect(read(`${(await sync(wanted, { force: true })).backupFolder}/a.json`)).toBe('{ "key": 1 }');
+  write({ "a.json": '{ "key": 3 }' });
+  expect((await sync([])).conflicts[0].message).toContain("has been edited");
+});
+
+test("an answer overwrites, keeps the file's mode and is never removed", async () => {
+  const { sync, read, root } = folder({ "a.json": '{ "done": false }' });
+  chmodSync(join(root, "a.json"), 0o600);
+  await sync([entry("answer", "a.json", "done", true)]);
+  await sync([]);
+  expect([read("a.json"), statSync(join(root, "a.json")).mode & 0o777]).toEqual(['{ "done": true }', 0o600]);
+});
+
+test.each([
+  ["a.json", '{ "a": 1 "b": 2 }', "not valid JSON"],
+  ["a.json", '{ "servers": [] }', "`servers` must be a map"],
+  ["a.yaml", "a: [1\nb: 2", "not valid YAML"],
+  ["a.toml", "a = = 1", "not valid TOML"],
+  ["a.toml", "servers = { mine = 1 }", "cannot edit safely"],
+])("%s holding %j stops the run before any write", async (path, content, cause) => {
+  const { sync, tree } = folder({ [path]: content });
+  const { conflicts } = await sync(
+    [{ path: "other", content: "" }, entry("key", path, "servers/x", { a: 1 })],
+    { force: true },
+  );
+  expect(conflicts).toMatchObject([{ file: path, message: expect.stringContaining(cause) }]);
+  expect(tree()).toEqual({ [path]: content });
+});
+
+test("YAML keeps and writes expressions, in a file that is a list", async () => {
+  const { sync, read } = folder({ "a.yaml": '- mine: !!js "1 + 1"\n' });
+  const wanted = [
+    {
+      kind: "item",
+      path: "a.yaml",
+      format: "yaml",
+      at: [],
+      value: { key: new YamlExpression("process.env.A") },
+    },
+  ];
+  await sync(wanted);
+  expect(read("a.yaml")).toBe('- mine: !!js "1 + 1"\n- key: !!js "process.env.A"\n');
+  expect((await sync(wanted)).steps).toEqual([]);
+});
+
+describe("a block", () => {
+  test("comes and goes without touching the rest, and cannot be ended by its own text", async () => {
+    const { sync, read, write } = folder({ "AGENTS.md": "Mine.\n" });
+    await sync([block("AGENTS.md", "One\n<!-- agent-roster: end -->\n")]);
+    write({ "AGENTS.md": `${read("AGENTS.md")}More.\n` });
+    await sync([block("AGENTS.md", "Two")]);
+    expect(read("AGENTS.md")).toMatch(/^Mine\.\n\n<!--.*\nTwo\n<!--.*\nMore\.\n$/);
+    await sync([]);
+    expect(read("AGENTS.md")).toBe("Mine.\nMore.\n");
+  });
+
+  test("that was edited is refused", async () => {
+    const { sync, read, write } = folder();
+    await sync([block("AGENTS.md", "One")]);
+    write({ "AGENTS.md": read("AGENTS.md").replace("One", "Mine") });
+    expect((await sync([block("AGENTS.md", "One")])).conflicts).toMatchObject([{ rule: "ownership" }]);
+  });
+
+  test("follows a link inside the project, and no other", async () => {
+    const { sync, tree, root, home, write } = folder({ "AGENTS.md": "Mine.\n" });
+    write({ "../home/outside.md": "" });
+    symlinkSync("AGENTS.md", join(root, "CLAUDE.md"));
+    symlinkSync(join(home, "outside.md"), join(root, "GEMINI.md"));
+    await sync([block("AGENTS.md", "Same"), block("CLAUDE.md", "Same")]);
+    expect([tree()["CLAUDE.md"], tree()["AGENTS.md"].match(/Same/g)]).toEqual(["-> AGENTS.md", ["Same"]]);
+    expect((await sync([block("GEMINI.md", "x")], { force: true })).conflicts).toMatchObject([
+      { file: "GEMINI.md" },
+    ]);
+  });
+});
