@@ -68,6 +68,190 @@ in
       default = "bash";
       description = "The account's login shell.";
     };
+    host = mkOption {
+      type = types.nullOr types.str;
+      default = null;
+      description = "The only host that has this agent. By default, every host has it.";
+    };
+    logins = mkOption {
+      type = types.listOf types.str;
+      default = [ ];
+      description = "Humans whose `sshKeys` may log in to the account.";
+    };
+    groups = mkOption {
+      type = types.listOf types.str;
+      default = [ ];
+      description = "Other Unix groups of the account. Only this can allow `wheel`.";
+    };
+    trustedByNix = mkOption {
+      type = types.nullOr types.bool;
+      default = null;
+      description = "Make the account a trusted Nix user, which is as strong as root.";
+    };
+    sharedFolders = mkOption {
+      type = types.attrsOf (types.enum [ "read" "write" ]);
+      default = { };
+      description = "Folders shared with colleagues: each absolute path, and what this agent may do there.";
+    };
+    secrets = mkOption {
+      type = types.attrsOf (types.submodule {
+        options = {
+          file = mkOption {
+            type = types.nullOr types.str;
+            default = null;
+            description = "The absolute path, at run time, of a file that holds the secret.";
+          };
+          env = mkOption {
+            type = types.nullOr types.str;
+            default = null;
+            description = "The name of an environment variable that holds the secret.";
+          };
+        };
+      });
+      default = { };
+      description = "Environment variables for the agent's shell and services, each read at run time.";
+    };
+    git = mkOption {
+      type = types.submodule {
+        options = {
+          name = mkOption {
+            type = types.nullOr types.str;
+            default = null;
+            description = "The author's name on the agent's commits.";
+          };
+          email = mkOption {
+            type = types.nullOr types.str;
+            default = null;
+            description = "The author's address on the agent's commits.";
+          };
+          generateKey = mkOption {
+            type = types.nullOr types.bool;
+            default = null;
+            description = "Make the agent an SSH key pair of its own, on the host.";
+          };
+          sign = mkOption {
+            type = types.nullOr types.bool;
+            default = null;
+            description = "Sign commits and tags with the agent's own key. Implies `generateKey`.";
+          };
+          knownHosts = mkOption {
+            type = types.listOf types.str;
+            default = [ ];
+            description = "Pinned host keys, as lines of a `known_hosts` file.";
+          };
+        };
+      };
+      default = { };
+      description = "The agent's identity in git.";
+    };
+    limits = mkOption {
+      type = types.submodule {
+        options = {
+          memory = mkOption {
+            type = types.nullOr types.str;
+            default = null;
+            description = "The most memory, as systemd's `MemoryMax`: `4G`, `512M` or `25%`.";
+          };
+          cpu = mkOption {
+            type = types.nullOr types.str;
+            default = null;
+            description = "The most CPU time, as systemd's `CPUQuota`: `200%` is two cores.";
+          };
+          tasks = mkOption {
+            type = types.nullOr (types.ints.between 1 4194304);
+            default = null;
+            description = "The most processes and threads.";
+          };
+        };
+      };
+      default = { };
+      description = "Limits on the agent's services and logins together. Needs `account.uid`.";
+    };
+    packages = mkOption {
+      type = types.listOf types.str;
+      default = [ ];
+      description = "Programs for the account, by their names in nixpkgs.";
+    };
+    allowSecretsInText = mkOption {
+      type = types.nullOr types.bool;
+      default = null;
+      description = "Accept text that looks like a token or a private key, such as a documented example.";
+    };
+    harness = mkOption {
+      type = types.nullOr (types.enum [
+        "claude-code"
+        "codex"
+        "opencode"
+        "pi"
+        "cursor"
+        "antigravity"
+        "dsh"
+        "zcode"
+        "grok-build"
+        "hermes"
+        "generic"
+      ]);
+      default = null;
+      description = "The harness that runs the agent.";
+    };
+    model = mkOption {
+      type = types.nullOr types.str;
+      default = null;
+      description = "The model, as the harness names it.";
+    };
+    effort = mkOption {
+      type = types.nullOr types.str;
+      default = null;
+      description = "The reasoning effort, as the harness names it.";
+    };
+    tools = mkOption {
+      type = types.nullOr (types.listOf types.str);
+      default = null;
+      description = "The only tools that the agent may use, by Claude Code's names. Unset means all; empty means none.";
+    };
+    denyTools = mkOption {
+      type = types.listOf types.str;
+      default = [ ];
+      description = "Tools that the agent may not use, by Claude Code's names.";
+    };
+    readOnly = mkOption {
+      type = types.nullOr types.bool;
+      default = null;
+      description = "The agent may not change files.";
+    };
+    mcp = mkOption {
+      type = types.listOf types.str;
+      default = [ ];
+      description = "The agent's MCP servers, by their names in `mcpServers`.";
+    };
+    native = mkOption {
+      type = types.attrsOf (types.attrsOf types.anything);
+      default = { };
+      description = "By harness, keys that go unchanged into that harness's file for this agent.";
+    };
+    spawn = mkOption {
+      type = types.submodule {
+        options = {
+          requiredPatterns = mkOption {
+            type = types.listOf types.str;
+            default = [ ];
+            description = "Patterns that the spawn's prompt must all match.";
+          };
+          produces = mkOption {
+            type = types.listOf types.str;
+            default = [ ];
+            description = "What a run delivers.";
+          };
+          isolation = mkOption {
+            type = types.nullOr types.bool;
+            default = null;
+            description = "Whether it is meant to run in a work tree of its own.";
+          };
+        };
+      };
+      default = { };
+      description = "What the spawn gate demands of whoever starts this agent.";
+    };
   };
 
   team = {
@@ -83,6 +267,11 @@ in
             default = null;
             description = "Who this person is.";
           };
+          sshKeys = mkOption {
+            type = types.listOf types.str;
+            default = [ ];
+            description = "Public keys, for the agents that list this person in `logins`.";
+          };
         };
       }));
       default = { };
@@ -92,6 +281,124 @@ in
       type = types.enum [ "chain" "direct" ];
       default = "chain";
       description = "`chain` lets an escalation take several hops to the mediator; `direct` demands one.";
+    };
+    harnesses = mkOption {
+      type = types.listOf (types.enum [
+        "claude-code"
+        "codex"
+        "opencode"
+        "pi"
+        "cursor"
+        "antigravity"
+        "dsh"
+        "zcode"
+        "grok-build"
+        "hermes"
+        "generic"
+      ]);
+      default = [ ];
+      description = "The harnesses whose project files `roster gen` writes.";
+    };
+    mcpServers = mkOption {
+      type = types.attrsOf (types.submodule {
+        options = {
+          command = mkOption {
+            type = types.nullOr types.str;
+            default = null;
+            description = "The program of a local server.";
+          };
+          args = mkOption {
+            type = types.nullOr (types.listOf types.str);
+            default = null;
+            description = "Its arguments.";
+          };
+          env = mkOption {
+            type = types.attrsOf (types.oneOf [
+              types.str
+              (types.submodule {
+                options = {
+                  file = mkOption {
+                    type = types.nullOr types.str;
+                    default = null;
+                    description = "The absolute path, at run time, of a file that holds the secret.";
+                  };
+                  env = mkOption {
+                    type = types.nullOr types.str;
+                    default = null;
+                    description = "The name of an environment variable that holds the secret.";
+                  };
+                };
+              })
+            ]);
+            default = { };
+            description = "Its variables: text, or a secret's reference.";
+          };
+          url = mkOption {
+            type = types.nullOr types.str;
+            default = null;
+            description = "The address of a remote server.";
+          };
+          headers = mkOption {
+            type = types.attrsOf (types.oneOf [
+              types.str
+              (types.submodule {
+                options = {
+                  file = mkOption {
+                    type = types.nullOr types.str;
+                    default = null;
+                    description = "The absolute path, at run time, of a file that holds the secret.";
+                  };
+                  env = mkOption {
+                    type = types.nullOr types.str;
+                    default = null;
+                    description = "The name of an environment variable that holds the secret.";
+                  };
+                };
+              })
+            ]);
+            default = { };
+            description = "Its headers: text, or a secret's reference.";
+          };
+        };
+      });
+      default = { };
+      description = "MCP servers by name, for agents to list in `mcp`.";
+    };
+    spawnGate = mkOption {
+      type = types.nullOr (types.submodule {
+        options = {
+          types = mkOption {
+            type = types.attrsOf (types.submodule {
+              options = {
+                description = mkOption {
+                  type = types.nullOr types.str;
+                  default = null;
+                  description = "What this type of subagent is for.";
+                };
+                requiredPatterns = mkOption {
+                  type = types.listOf types.str;
+                  default = [ ];
+                  description = "Patterns that the spawn's prompt must all match.";
+                };
+                produces = mkOption {
+                  type = types.listOf types.str;
+                  default = [ ];
+                  description = "What a run delivers.";
+                };
+                isolation = mkOption {
+                  type = types.nullOr types.bool;
+                  default = null;
+                  description = "Whether it is meant to run in a work tree of its own.";
+                };
+              };
+            });
+            default = { };
+            description = "The types that may be spawned, beside the agents.";
+          };
+        };
+      });
+      default = null;
+      description = "When set, a hook checks every spawn of a subagent.";
     };
   };
 }

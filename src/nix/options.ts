@@ -41,6 +41,8 @@ export function nixType(schema: Schema): string {
   switch (def.type) {
     case "string":
       return "types.str";
+    case "unknown":
+      return "types.anything";
     case "boolean":
       return "types.bool";
     case "enum":
@@ -63,7 +65,7 @@ export function nixType(schema: Schema): string {
 
 /** What stands for "not set": an empty list or map where that means the same, and otherwise null. */
 function absence(schema: Schema): string {
-  if (hints.get(schema)?.whole) return "null";
+  if (hints.get(schema)?.whole || hints.get(schema)?.switchesOn) return "null";
   if (definition(schema).type === "array") return "[ ]";
   return mapDefinition(schema) !== undefined && z.safeParse(schema, {}, { jitless: true }).success
     ? "{ }"

@@ -1,5 +1,8 @@
 import * as z from "zod";
 import { accountFields } from "./account.ts";
+import { gateFields } from "./gate.ts";
+import { harnessFields } from "./harness.ts";
+import { hostFields } from "./host.ts";
 
 const context = z
   .strictObject({
@@ -18,6 +21,9 @@ export const agentSchema = z.strictObject({
   constraints: z.array(z.string()).describe("What the agent must or must not do. At least one."),
   description: z.string().optional().describe("A short summary. By default, the role's first line of prose."),
   ...accountFields,
+  ...hostFields,
+  ...harnessFields,
+  ...gateFields,
 });
 
 /** An agent as it is written: `defaults` may supply any part, and the rules report what is still missing. */

@@ -6,6 +6,8 @@ export interface Hints {
   whole?: true;
   /** A map that may also be written as a list of its keys. */
   orListOfKeys?: true;
+  /** An object that switches a feature on even when empty, so absent is not empty. */
+  switchesOn?: true;
 }
 
 export const hints = z.registry<Hints>();

@@ -1,9 +1,15 @@
 import * as z from "zod";
 import { agentInputSchema } from "./agent.ts";
+import { gateTeamFields } from "./gate.ts";
+import { harnessTeamFields } from "./harness.ts";
 import { hints } from "./hints.ts";
 
 const humanSchema = z.strictObject({
   description: z.string().optional().describe("Who this person is."),
+  sshKeys: z
+    .array(z.string())
+    .optional()
+    .describe("Public keys, for the agents that list this person in `logins`."),
 });
 
 /** The settings that reach Nix, as `agentRoster.*`. */
@@ -18,6 +24,8 @@ export const teamSchema = z.strictObject({
     .enum(["chain", "direct"])
     .default("chain")
     .describe("`chain` lets an escalation take several hops to the mediator; `direct` demands one."),
+  ...harnessTeamFields,
+  ...gateTeamFields,
 });
 
 export const rosterSchema = teamSchema.extend({
