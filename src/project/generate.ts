@@ -5,6 +5,7 @@ import { type Loaded, loadProject, type ProjectOptions } from "../config/load.ts
 import { syncFiles } from "../files/apply.ts";
 import { type Untracked, untracked } from "../files/git.ts";
 import type { Step, Wanted } from "../files/plan.ts";
+import { projectGate } from "../gate/index.ts";
 import { nixOutputs } from "../nix/outputs.ts";
 import { type Finding, failure, hasErrors } from "../roster/finding.ts";
 import { namesOutput } from "./names.ts";
@@ -47,7 +48,7 @@ const staleness = {
 /** Everything that `roster gen` writes. */
 export function projectOutputs({ project, roster }: Loaded): Wanted[] {
   const names = sourceFiles(project).some(isCode) ? [namesOutput(roster)] : [];
-  return [...moduleOutputs(project.root), ...nixOutputs(roster), ...names];
+  return [...moduleOutputs(project.root), ...nixOutputs(roster), ...projectGate(roster), ...names];
 }
 
 function stale({ action, path }: Step): Finding {
