@@ -3,8 +3,13 @@ import manifest from "../../package.json" with { type: "json" };
 import { authoringCommands } from "./authoring.ts";
 import type { Command, CommonOptions, Flag } from "./command.ts";
 import { editingCommands } from "./editing.ts";
+import { harnessCommands } from "./harness.ts";
 
-const groups: Record<string, readonly Command[]> = { "Author:": authoringCommands, "Edit:": editingCommands };
+const groups: Record<string, readonly Command[]> = {
+  "Author:": authoringCommands,
+  "Edit:": editingCommands,
+  "Harness:": harnessCommands,
+};
 
 function optionFor({ flags, description, choices, repeatable }: Flag): Option {
   const option = new Option(flags, description);

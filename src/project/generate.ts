@@ -6,8 +6,9 @@ import { syncFiles } from "../files/apply.ts";
 import { type Untracked, untracked } from "../files/git.ts";
 import type { Step, Wanted } from "../files/plan.ts";
 import { projectGate } from "../gate/index.ts";
+import { projectFiles } from "../harness/index.ts";
 import { nixOutputs } from "../nix/outputs.ts";
-import { type Finding, failure, hasErrors } from "../roster/finding.ts";
+import { type Finding, failure, hasErrors, located } from "../roster/finding.ts";
 import { namesOutput } from "./names.ts";
 import { moduleOutputs } from "./shipped.ts";
 
@@ -45,10 +46,21 @@ const staleness = {
   delete: "this file is no longer generated",
 };
 
-/** Everything that `roster gen` writes. */
-export function projectOutputs({ project, roster }: Loaded): Wanted[] {
+/** Everything that `roster gen` writes, and what the harnesses cannot express. */
+export async function projectOutputs({
+  project,
+  roster,
+}: Loaded): Promise<{ wanted: Wanted[]; warnings: Finding[] }> {
+  const harnesses = await projectFiles(roster);
   const names = sourceFiles(project).some(isCode) ? [namesOutput(roster)] : [];
-  return [...moduleOutputs(project.root), ...nixOutputs(roster), ...projectGate(roster), ...names];
+  const wanted = [
+    ...moduleOutputs(project.root),
+    ...nixOutputs(roster),
+    ...projectGate(roster),
+    ...harnesses.wanted,
+    ...names,
+  ];
+  return { wanted, warnings: harnesses.warnings.map((problem) => located(problem)) };
 }
 
 function stale({ action, path }: Step): Finding {
@@ -60,9 +72,11 @@ export async function generate(options: GenerateOptions = {}): Promise<GenerateR
   const loaded = await loadProject(options);
   const { root } = loaded.project;
   const dryRun = Boolean(options.check || options.dryRun);
-  const synced = await syncFiles(root, projectOutputs(loaded), { dryRun, force: Boolean(options.force) });
+  const { wanted, warnings } = await projectOutputs(loaded);
+  const synced = await syncFiles(root, wanted, { dryRun, force: Boolean(options.force) });
   const findings = [
     ...loaded.warnings,
+    ...warnings,
     ...synced.conflicts,
     ...(options.check ? synced.steps.map(stale) : []),
   ];

@@ -1,22 +1,9 @@
 import * as z from "zod";
+import { harnessIds } from "../harness-ids.ts";
 import { hints } from "./hints.ts";
 import { secretReference } from "./secret.ts";
 
-export const harnessIds = [
-  "claude-code",
-  "codex",
-  "opencode",
-  "pi",
-  "cursor",
-  "antigravity",
-  "dsh",
-  "zcode",
-  "grok-build",
-  "hermes",
-  "generic",
-] as const;
-
-export type HarnessId = (typeof harnessIds)[number];
+export { type HarnessId, harnessIds } from "../harness-ids.ts";
 
 const textOrSecret = z.union([z.string(), secretReference]);
 

@@ -1,0 +1,66 @@
+// The skeleton that every harness fills in. All of it is pure: an adapter reads no file, variable or clock.
+import type { Output, Wanted } from "../files/plan.ts";
+import type { HarnessId } from "../roster/schema/harness.ts";
+import type { Roster } from "../roster/types.ts";
+
+export type Feature =
+  "role" | "agents" | "mcp" | "secrets" | "model" | "effort" | "tools" | "readOnly" | "delegation" | "resume";
+
+/** `partly` and `prose` go with a loss wherever an agent is affected. */
+export type Support = "enforced" | "partly" | "prose" | "unsupported";
+
+/** Something that the roster asks of an agent and the harness cannot express. */
+export interface Loss {
+  agent: string;
+  /** The agent's key that asks for it. */
+  key: string;
+  /** The same words for every agent that it affects, so that they are reported together. */
+  reason: string;
+}
+
+export interface Wiring {
+  wanted: Wanted[];
+  losses: Loss[];
+}
+
+/** Absolute paths. */
+export interface AccountPlace {
+  home: string;
+  workingDirectory: string;
+}
+
+export interface LaunchRequest {
+  /** The absolute path of the private folder in which the launch's files are written. */
+  runFolder: string;
+  /** The user's own arguments, which may begin with a subcommand. */
+  args: readonly string[];
+  /** Continue the latest conversation. */
+  resume: boolean;
+  /** What the harness will inherit, for the variables that an adapter adds to. */
+  env: Readonly<Record<string, string | undefined>>;
+}
+
+export interface Launch {
+  /** Every local user can read these, so they hold no prompt and no secret. */
+  args: string[];
+  /** Holds no secret: those are added when the harness starts. */
+  env: Record<string, string>;
+  /** Relative to the run folder. */
+  files: Output[];
+  losses: Loss[];
+}
+
+export interface Adapter {
+  id: HarnessId;
+  title: string;
+  /** The name of its program. The generic harness has none. */
+  command: string | null;
+  support: Record<Feature, Support>;
+  /** The files of a project that the whole team works in, relative to its root. */
+  project(roster: Roster): Wiring;
+  /** The files of one agent's own account, relative to its home. */
+  account(roster: Roster, name: string, place: AccountPlace): Wiring;
+  /** The files that hold for a whole host and that no agent can switch off, relative to `/etc`. */
+  managed?(roster: Roster): Wiring;
+  launch(roster: Roster, name: string, request: LaunchRequest): Launch;
+}

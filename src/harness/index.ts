@@ -1,0 +1,50 @@
+// The list of harnesses. An adapter is loaded only when a roster uses it.
+import type { Wanted } from "../files/plan.ts";
+import type { Problem } from "../roster/finding.ts";
+import { agentNamed } from "../roster/lookup.ts";
+import type { HarnessId } from "../roster/schema/harness.ts";
+import type { Roster } from "../roster/types.ts";
+import type { AccountPlace, Adapter, Wiring } from "./adapter.ts";
+import { reportLosses } from "./losses.ts";
+
+const adapters: Partial<Record<HarnessId, () => Promise<{ adapter: Adapter }>>> = {
+  "claude-code": () => import("./adapters/claude-code.ts"),
+};
+
+export async function loadAdapter(id: HarnessId): Promise<Adapter> {
+  return (await (adapters[id] ?? (() => import("./adapters/generic.ts")))()).adapter;
+}
+
+export interface HarnessFiles {
+  wanted: Wanted[];
+  /** What the harnesses cannot express. */
+  warnings: Problem[];
+}
+
+async function gather(
+  ids: readonly (HarnessId | undefined)[],
+  wire: (adapter: Adapter) => Wiring | undefined,
+): Promise<HarnessFiles> {
+  const used = await Promise.all([...new Set(ids)].filter((id) => id !== undefined).map(loadAdapter));
+  const wirings = used.map((adapter) => ({ adapter, wanted: [], losses: [], ...wire(adapter) }));
+  return {
+    wanted: wirings.flatMap(({ wanted }) => wanted),
+    warnings: wirings.flatMap(({ adapter, losses }) => reportLosses(adapter, losses)),
+  };
+}
+
+/** For each of `harnesses`, relative to the project. */
+export function projectFiles(roster: Roster): Promise<HarnessFiles> {
+  return gather(roster.harnesses ?? [], (adapter) => adapter.project(roster));
+}
+
+/** For the agent's own `harness`, relative to its home. */
+export function accountFiles(roster: Roster, name: string, place: AccountPlace): Promise<HarnessFiles> {
+  return gather([agentNamed(roster, name).harness], (adapter) => adapter.account(roster, name, place));
+}
+
+/** For every harness that an agent runs, relative to `/etc`. */
+export function managedFiles(roster: Roster): Promise<HarnessFiles> {
+  const ids = Object.values(roster.agents).map(({ harness }) => harness);
+  return gather(ids, (adapter) => adapter.managed?.(roster));
+}

@@ -1,0 +1,59 @@
+// The effects of a launch: the run folder, the secrets and the process.
+import { spawn } from "node:child_process";
+import { randomUUID } from "node:crypto";
+import { mkdirSync, rmSync } from "node:fs";
+import { constants, tmpdir } from "node:os";
+import { join } from "node:path";
+import { attempt } from "../../files/system-error.ts";
+import { writeAtomically } from "../../files/write.ts";
+import type { LaunchPlan } from "./plan.ts";
+import { findProgram, leaveTrail } from "./program.ts";
+import { readSecrets } from "./secrets.ts";
+
+const keyboardSignals: readonly NodeJS.Signals[] = ["SIGINT", "SIGQUIT"];
+const signals: readonly NodeJS.Signals[] = [...keyboardSignals, "SIGTERM", "SIGHUP", "SIGUSR2"];
+
+/** A path that nobody can guess. Nothing is made there until the launch starts. */
+export function newRunFolder(): string {
+  return join(tmpdir(), `roster-launch-${randomUUID()}`);
+}
+
+/** Runs a program on our terminal, and returns its exit code as a shell would give it. */
+export async function runInForeground(
+  command: string,
+  args: readonly string[],
+  env: NodeJS.ProcessEnv,
+  wrappers: readonly string[] = [],
+): Promise<number> {
+  const program = findProgram(command, env, wrappers);
+  const trail = leaveTrail(args, [...wrappers, program]);
+  const child = spawn(program, args, { env: { ...env, ...trail }, stdio: "inherit" });
+  const passOn = (signal: NodeJS.Signals): void => {
+    // A terminal signals the harness itself, which would take a second Ctrl-C for the order to quit.
+    if (!(process.stdin.isTTY && keyboardSignals.includes(signal))) child.kill(signal);
+  };
+  for (const signal of signals) process.on(signal, passOn);
+  try {
+    return await new Promise<number>((resolve, reject) => {
+      child.on("error", reject);
+      child.on("exit", (code, signal) => resolve(code ?? 128 + constants.signals[signal ?? "SIGKILL"]));
+    });
+  } finally {
+    for (const signal of signals) process.off(signal, passOn);
+  }
+}
+
+/** Starts the harness, waits for it, and removes the run folder. Returns the harness's exit code. */
+export async function startLaunch(plan: LaunchPlan, inherited: NodeJS.ProcessEnv): Promise<number> {
+  const { runFolder } = plan;
+  const env = { ...inherited, ...readSecrets(plan.secrets, inherited), ...plan.env };
+  attempt("make", runFolder, () => mkdirSync(runFolder, { mode: 0o700 }));
+  try {
+    for (const { path, content, executable } of plan.files) {
+      writeAtomically(join(runFolder, path), content, { mode: executable ? 0o700 : 0o600, durable: false });
+    }
+    return await runInForeground(plan.command, plan.args, env);
+  } finally {
+    rmSync(runFolder, { recursive: true, force: true });
+  }
+}

@@ -1,0 +1,63 @@
+// What a harness can only be told in words.
+import type { BlockEntry } from "../../files/entries/entry.ts";
+import { quote } from "../../roster/text.ts";
+import type { Agent, Roster } from "../../roster/types.ts";
+import type { Loss, Wiring } from "../adapter.ts";
+import { lossIf } from "../losses.ts";
+import { instructions } from "./agent-file.ts";
+import { everyone, type Named } from "./wiring.ts";
+
+export function limitNotes({ tools, denyTools = [], readOnly }: Agent): string[] {
+  const list = (rules: readonly string[]): string => rules.map(quote).join(", ");
+  const allowed = tools?.length
+    ? `Use only these tools, or their equivalents: ${list(tools)}.`
+    : "Use no tools.";
+  return [
+    ...(tools === undefined ? [] : [allowed]),
+    ...(denyTools.length > 0 ? [`Never use these tools, or their equivalents: ${list(denyTools)}.`] : []),
+    ...(readOnly ? ["Do not create, change or delete any file."] : []),
+  ];
+}
+
+/** The instructions, with the agent's limits said after them. */
+export function instructionsWithLimits(agent: Agent): string {
+  return instructions(agent, limitNotes(agent));
+}
+
+type Key = "tools" | "denyTools" | "readOnly" | "model" | "effort" | "mcp";
+
+export const limitKeys: readonly Key[] = ["tools", "denyTools", "readOnly"];
+
+/** A loss for each of these keys that the agent sets. */
+export function unexpressed([name, agent]: Named, keys: readonly Key[]): Loss[] {
+  return keys.flatMap((key) => {
+    const value = agent[key];
+    const isSet = key !== "tools" && Array.isArray(value) ? value.length > 0 : Boolean(value);
+    const reason = limitKeys.includes(key)
+      ? "asked for in the prompt, and not enforced"
+      : "cannot be set here";
+    return lossIf(isSet, name, key, reason);
+  });
+}
+
+export function block(path: string, text: string): BlockEntry {
+  return { kind: "block", path, comment: "html", text };
+}
+
+const teamNote = `## Team roles
+
+Each member of this project's team has a role in \`.agents/roles/NAME.md\`. When you are asked to act as one of them and
+have not been given the role, read that file and follow it.`;
+
+/** For a harness without named agents: the roles as files, and a pointer to them in `AGENTS.md`. */
+export function roleFiles(roster: Roster): Wiring {
+  const team = everyone(roster);
+  const files = team.map(([name, agent]) => ({
+    path: `.agents/roles/${name}.md`,
+    content: instructionsWithLimits(agent),
+  }));
+  return {
+    wanted: [...files, block("AGENTS.md", teamNote)],
+    losses: team.flatMap((named) => unexpressed(named, limitKeys)),
+  };
+}
