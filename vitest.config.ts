@@ -30,6 +30,7 @@ export default defineConfig({
       tier("nix", 5 * MINUTE),
       tier("modules", 20 * MINUTE),
       tier("host", 20 * MINUTE, { fileParallelism: false }),
+      tier("clients", 5 * MINUTE, { fileParallelism: false }),
     ],
   },
 });

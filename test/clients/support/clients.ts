@@ -1,0 +1,71 @@
+// What points each client at the mock, and keeps it from looking for anything else.
+
+export const mockPort = 4010;
+export const dummyKey = "dummy-key-for-the-mock";
+const origin = `http://127.0.0.1:${mockPort}`;
+
+/** Each client's command for one prompt without a terminal, less the prompt. */
+export const oneShot = {
+  "claude-code": ["claude", "-p"],
+  codex: ["codex", "exec", "--skip-git-repo-check"],
+  opencode: ["opencode", "run"],
+  pi: ["pi", "-p"],
+} as const;
+
+export type ClientId = keyof typeof oneShot;
+
+export function clientEnv(home: string): Record<string, string> {
+  return {
+    ANTHROPIC_BASE_URL: origin,
+    ANTHROPIC_API_KEY: dummyKey,
+    CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: "1",
+    // Otherwise Claude Code hides most tools, MCP's among them, until the model searches.
+    ENABLE_TOOL_SEARCH: "false",
+    MOCK_API_KEY: dummyKey,
+    // A file of its own, which leaves the usual one and OPENCODE_CONFIG_CONTENT to the test.
+    OPENCODE_CONFIG: `${home}/.config/opencode-mock.json`,
+    OPENCODE_DISABLE_MODELS_FETCH: "1",
+    OPENCODE_DISABLE_AUTOUPDATE: "1",
+    // OpenCode runs npm for each config folder, and waits for it before it loads a plugin.
+    npm_config_offline: "true",
+    PI_OFFLINE: "1",
+  };
+}
+
+/** OpenCode and Pi know two models: `mock/small`, the default, and `mock/large`. */
+export function homeFiles(project: string): Record<string, unknown> {
+  const baseURL = `${origin}/v1`;
+  return {
+    ".codex/config.toml": `model_provider = "mock"
+
+[model_providers.mock]
+name = "mock"
+base_url = "${baseURL}"
+env_key = "MOCK_API_KEY"
+
+[projects.${JSON.stringify(project)}]
+trust_level = "trusted"
+`,
+    ".config/opencode-mock.json": {
+      model: "mock/small",
+      provider: {
+        mock: {
+          npm: "@ai-sdk/openai-compatible",
+          options: { baseURL, apiKey: dummyKey },
+          models: { small: {}, large: { reasoning: true } },
+        },
+      },
+    },
+    ".pi/agent/settings.json": { defaultProvider: "mock", defaultModel: "small" },
+    ".pi/agent/models.json": {
+      providers: {
+        mock: {
+          baseUrl: baseURL,
+          api: "openai-completions",
+          apiKey: dummyKey,
+          models: [{ id: "small" }, { id: "large", reasoning: true }],
+        },
+      },
+    },
+  };
+}

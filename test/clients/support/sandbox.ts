@@ -1,0 +1,137 @@
+// A project and a home in namespaces of their own, where the only thing to connect to is the mock.
+import { once } from "node:events";
+import { existsSync, mkdirSync, readFileSync, symlinkSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { execa } from "execa";
+import { onTestFinished } from "vitest";
+import { cliPath, type Files, project, writeFiles } from "../../support/cli.ts";
+import { repository } from "../../support/tiers.ts";
+import { type ClientId, clientEnv, homeFiles, mockPort, oneShot } from "./clients.ts";
+import { type Model, startMock } from "./mock.ts";
+import { promptAt, type Script, scripted } from "./script.ts";
+import { isRoot, unshareFlags } from "./tier.ts";
+
+const here = join(repository, "test/clients/support");
+const userId = 1000;
+
+interface SandboxOptions {
+  /** Files of the project, which is a git repository. */
+  files?: Files;
+  /** Files of the home, over those that point the clients at the mock. */
+  home?: Files;
+  /** Files to add to /etc, such as `claude-code/managed-settings.json`. Only the sandbox sees them. */
+  etc?: Files;
+  /** Run as an account of this name, which exists only in the sandbox, rather than as root. */
+  user?: string;
+}
+
+interface RunOptions {
+  /** What the model does. By default it says "Done.". */
+  script?: Script | Model;
+  cwd?: string;
+  env?: Record<string, string>;
+  input?: string;
+}
+
+/** Starts the sandbox's first process, and gives the `nsenter` flags that join it. */
+async function hold(socket: string, etc: string[]): Promise<string[]> {
+  const command = ["bash", join(here, "hold.sh"), process.execPath, socket, String(mockPort), ...etc];
+  const holder = execa("unshare", [...unshareFlags, ...command], { reject: false });
+  onTestFinished(async () => {
+    holder.stdin.end();
+    await holder;
+  });
+  const ended = await Promise.race([once(holder.stdout, "data").then(() => undefined), holder]);
+  if (ended) throw new Error(`The sandbox did not start: ${ended.stderr}`);
+  const ns = `/proc/${holder.pid}/ns`;
+  const user = isRoot ? [] : [`--user=${ns}/user`, "--preserve-credentials"];
+  return [...user, `--net=${ns}/net`, `--mount=${ns}/mnt`, `--pid=${ns}/pid_for_children`];
+}
+
+/** Lasts until the test ends, and so does anything that a command leaves running in it. */
+export async function sandbox({ files, home: moreHome, etc, user }: SandboxOptions = {}) {
+  const { root, home, write, read, tree } = project(files);
+  const outside = (name: string) => join(dirname(root), name);
+  writeFiles(home, { ...homeFiles(root), ...moreHome });
+  await execa("git", ["init", "--quiet", root]);
+  for (const folder of ["bin", "tmp"]) mkdirSync(outside(folder));
+  symlinkSync(process.execPath, outside("bin/node"));
+  symlinkSync(cliPath, outside("bin/roster"));
+
+  const accounts = user && {
+    passwd: `${user}:x:${userId}:${userId}::${home}:/bin/bash\n`,
+    group: `${user}:x:${userId}:\n`,
+  };
+  if (etc || user) writeFiles(outside("etc"), { hosts: "127.0.0.1 localhost\n", ...accounts, ...etc });
+  const mock = await startMock(outside("mock.sock"));
+  onTestFinished(mock.close);
+  const enter = await hold(outside("mock.sock"), etc || user ? [outside("etc")] : []);
+  const asUser = user ? ["unshare", `--map-user=${userId}`, `--map-group=${userId}`] : [];
+  const env = {
+    HOME: home,
+    PATH: `${outside("bin")}:${repository}/.tools/clients/bin:/usr/bin:/bin`,
+    TMPDIR: outside("tmp"),
+    LANG: "C.UTF-8",
+    NO_COLOR: "1",
+    ...clientEnv(home),
+  };
+
+  /** Runs any command. The clients, `roster` and `node` are on its PATH. */
+  async function run(command: readonly string[], options: RunOptions = {}) {
+    const { script, cwd = root, input = "" } = options;
+    if (script) mock.model = typeof script === "function" ? script : scripted(script);
+    const before = mock.requests.length;
+    const variables = Object.entries({ ...env, PWD: cwd, ...options.env }).map((pair) => pair.join("="));
+    const inside = [...asUser, "env", "-i", "-C", cwd, ...variables, ...command];
+    const { exitCode, stdout, stderr } = await execa("nsenter", [...enter, ...inside], {
+      input,
+      reject: false,
+    });
+    if (mock.errors.length > 0) throw mock.errors.splice(0)[0];
+    const requests = mock.requests.slice(before);
+    /** The requests whose prompt has this word, less those on the side, such as for a title. */
+    const conversation = (word: string) =>
+      requests.filter((request) => request.tools.length > 0 && promptAt(request, word) >= 0);
+    /** What the tool calls of that conversation gave back, in order. */
+    const results = (word: string) =>
+      (conversation(word).at(-1)?.turns ?? [])
+        .filter(({ role, tool }) => role === "tool" && tool !== "wait_agent")
+        .map(({ text }) => text);
+    return { exitCode, stdout, stderr, requests, conversation, results };
+  }
+
+  async function succeed(command: readonly string[], options?: RunOptions) {
+    const result = await run(command, options);
+    if (result.exitCode === 0) return result;
+    throw new Error(
+      `${command.join(" ")} exited with ${result.exitCode}:\n${result.stdout}\n${result.stderr}`,
+    );
+  }
+
+  return {
+    root,
+    home,
+    write,
+    read,
+    tree,
+    /** Every request so far, and the model, for a client that runs in the background. */
+    mock,
+    run,
+    /** Runs `roster`, and throws if it fails. */
+    roster: (args: string[], options?: RunOptions) => succeed(["roster", "--trust", ...args], options),
+    /** Gives a client one prompt, and throws if it fails. */
+    ask: (client: ClientId, prompt: string, options: RunOptions & { args?: string[] } = {}) =>
+      succeed([...oneShot[client], prompt, ...(options.args ?? [])], options),
+    /** A stdio MCP server with the tool `ping`, and the environment that it was last started with. */
+    mcpServer: (name = "recorder") => {
+      const record = outside(`${name}.env.json`);
+      return {
+        config: { command: process.execPath, args: [join(here, "mcp-server.mjs"), record] },
+        environment: (): Record<string, string> | undefined =>
+          existsSync(record) ? JSON.parse(readFileSync(record, "utf8")) : undefined,
+      };
+    },
+  };
+}
+
+export type Sandbox = Awaited<ReturnType<typeof sandbox>>;
