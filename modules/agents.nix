@@ -14,7 +14,11 @@ let
       [ ]
     else if options.agentRoster.mediator.isDefined then
       (import ./lib).check (
-        config.agentRoster // { agents = lib.mapAttrs (_: agent: agent._written) config.agents; }
+        # Only the roster's own keys: the rules read every value, and other options hold packages and modules.
+        builtins.intersectAttrs generated.team config.agentRoster
+        // {
+          agents = lib.mapAttrs (_: agent: builtins.intersectAttrs generated.agent agent._written) config.agents;
+        }
       )
     else
       [

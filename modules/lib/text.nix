@@ -71,7 +71,25 @@ rec {
     in
     concatStringsSep "\n" (genList (elemAt all) keep);
 
-  hasControlCharacter = text: length (split control text) > 1;
+  contains = pattern: text: length (split pattern text) > 1;
+
+  holdsAny =
+    parts:
+    let
+      strip = without parts;
+    in
+    text: strip text != text;
+
+  # Safe on any text: one that is too long never reaches the regular expression.
+  fits =
+    longest: pattern: text:
+    stringLength text <= longest && match pattern text != null;
+
+  startsWith = start: text: substring 0 (stringLength start) text == start;
+
+  hasControlCharacter = contains control;
+
+  hasAnyControl = contains "${control}|[\t\n]";
 
   memberName = withoutLeading [ "@" ];
 

@@ -3,6 +3,7 @@ import { relative, resolve } from "node:path";
 import { discoverProject } from "../config/discover.ts";
 import { readText } from "../files/decode.ts";
 import { type Finding, RosterError } from "../roster/finding.ts";
+import { quotableLines } from "./quotable.ts";
 import { count, paint, printable } from "./terminal.ts";
 
 const frameWidth = 100;
@@ -43,9 +44,12 @@ export function summary(findings: readonly Finding[]): string {
 export function printFindings(findings: readonly Finding[], directory: string): void {
   if (findings.length === 0) return;
   const root = orElse(directory, () => discoverProject(directory).root);
+  const byFile = new Map<string | null, Finding[]>(findings.map(({ file }) => [file, []]));
+  for (const finding of findings) byFile.get(finding.file)?.push(finding);
   const sources = new Map<string, string[]>();
   const linesOf = (file: string): string[] => {
-    const lines = sources.get(file) ?? orElse([], () => readText(root, file).split(/\r?\n/));
+    const lines =
+      sources.get(file) ?? orElse([], () => quotableLines(readText(root, file), byFile.get(file) ?? []));
     sources.set(file, lines);
     return lines;
   };

@@ -1,3 +1,6 @@
+import { redact } from "./secret-text.ts";
+import { quote } from "./text.ts";
+
 export type Path = readonly (string | number)[];
 
 /** What a rule says about a roster. `modules/lib` returns the same values. */
@@ -27,8 +30,43 @@ export function warning(rule: string, agent: string | null, path: Path, message:
   return { rule, severity: "warning", agent, path, message };
 }
 
+/** An error that names a field and never its value, or none when there is no `fault`. */
+export function fieldError(
+  rule: string,
+  agent: string | null,
+  path: Path,
+  fault: string | undefined,
+): Problem[] {
+  if (fault === undefined) return [];
+  const owner = agent === null ? "" : ` of ${quote(agent)}`;
+  return [error(rule, agent, path, `${quote(formatPath(path.map(redactKey)))}${owner} ${fault}`)];
+}
+
+function redactKey(key: string | number): string | number {
+  return typeof key === "string" ? redact(key) : key;
+}
+
+/** A parser quotes the string or the long word at which it stopped, which may be any secret or a line of one. */
+const quotedByParser = /(?<=but found |Unexpected )"(?:\\"|['`]|[\w+/=]{20}).*/s;
+
+export function withoutSecrets(problem: Problem): Problem {
+  const { rule, agent, path, message } = problem;
+  return {
+    ...problem,
+    agent: agent === null ? null : redact(agent),
+    path: path.map(redactKey),
+    message: redact(rule === "syntax" ? message.replace(quotedByParser, "text") : message),
+  };
+}
+
+/** Every finding is made here, so none holds a secret. */
 export function located(problem: Problem, where: Partial<Location> = {}): Finding {
-  return { ...problem, file: where.file ?? null, line: where.line ?? null, column: where.column ?? null };
+  return {
+    ...withoutSecrets(problem),
+    file: where.file ?? null,
+    line: where.line ?? null,
+    column: where.column ?? null,
+  };
 }
 
 /** An error about a file or the whole project rather than about one agent. */

@@ -25,6 +25,11 @@ export function hasControlCharacter(text: string): boolean {
   return /[\x01-\x08\x0b-\x1f\x7f]/.test(text);
 }
 
+/** Tabs and line breaks too. */
+export function hasAnyControl(text: string): boolean {
+  return hasControlCharacter(text) || /[\t\n]/.test(text);
+}
+
 /** `"@qa"` means `"qa"`. */
 export function memberName(mention: string): string {
   return mention.replace(/^@+/, "");

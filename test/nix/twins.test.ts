@@ -3,6 +3,7 @@ import { expect, test } from "vitest";
 import { renderRoster } from "../../src/nix/roster.ts";
 import { firstLineOfProse } from "../../src/roster/text.ts";
 import { awkward, brokenRoster, sample, validRoster } from "../support/arbitrary-roster.ts";
+import { publicKeys, tokens } from "../support/credentials.ts";
 import { describeNix, evalNix, repository } from "../support/nix.ts";
 import { rosterLib, viaJson, withoutPriorities } from "../support/nix-values.ts";
 import { resolveConfig } from "../support/resolve.ts";
@@ -33,12 +34,13 @@ describeNix("TypeScript and Nix agree", () => {
   });
 
   test("on every finding when one thing is broken", async () => {
-    const problems = await expectSameFindings(sample(brokenRoster, 1200));
+    const problems = await expectSameFindings(sample(brokenRoster, 2000));
     expect([...new Set(problems.flat().map(({ rule }) => rule))].sort()).toEqual(
-      "account constraints delegation escalation mediation name principles role sections text working-directory".split(
-        " ",
-      ),
+      `account constraints delegation escalation git groups host limits logins mediation name packages principles
+       role secret secret-in-text sections shared-folder ssh-key text working-directory`.split(/\s+/),
     );
+    const said = JSON.stringify(problems);
+    for (const token of Object.values(tokens)) expect(said).not.toContain(token);
   });
 
   test("on every prompt", () => expectSamePrompts(sample(validRoster, 300)));
@@ -65,6 +67,30 @@ describeNix("TypeScript and Nix agree", () => {
     await expectSameFindings([{ mediator: "owner", agents: { dev } }]);
     await expectSamePrompts([{ mediator: "owner", agents: { dev } }]);
   });
+
+  test("on keys, names and tokens of the largest size", async () => {
+    const long = "a1".repeat(499_000);
+    const dev = agent({
+      role: `ghp_${long}`,
+      principles: [`-----BEGIN PRIVATE KEY-----${" ".repeat(900_000)}`, "ghp_".repeat(200_000)],
+      sshKeys: [`ssh-rsa AAAAB3NzaC1yc2EAAAA${long}a`, `${publicKeys[0]} ${long}`],
+      secrets: { A: { file: `/${long}` }, B: { env: long } },
+      limits: { memory: "1".repeat(999_000) },
+      packages: [long],
+    });
+    const [problems] = await expectSameFindings([{ mediator: "owner", agents: { dev } }]);
+    expect(problems.map(({ path }) => path[0]).join(" ")).toBe(
+      "sshKeys secrets secrets role limits limits packages",
+    );
+  });
+
+  test("and Nix refuses a path as a secret without reading it", async () => {
+    const found = await evalNix(`${rosterLib}.check {
+      mediator = "owner";
+      agents.dev = ${viaJson(agent())} // { secrets.KEY.file = /no/such/key; };
+    }`);
+    expect(found).toMatchObject([{ rule: "secret", message: expect.stringContaining("Nix store") }]);
+  });
 });
 
 describeNix("generated Nix", () => {
@@ -76,7 +102,10 @@ describeNix("generated Nix", () => {
       `[ ${drafts.map((draft) => withoutPriorities(renderRoster(draft))).join("\n")} ]`,
     );
     for (const [at, { agents, ...settings }] of drafts.entries()) {
-      const written = Object.entries(agents).map(([name, { description: _, ...rest }]) => [name, rest]);
+      const written = Object.entries(agents).map(([name, { description, ...rest }]) => [
+        name,
+        description === firstLineOfProse(rest.role ?? "") ? rest : { ...rest, description },
+      ]);
       expect(values[at]).toEqual({ agentRoster: settings, agents: Object.fromEntries(written) });
     }
   });

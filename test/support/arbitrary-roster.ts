@@ -1,5 +1,6 @@
 // Random rosters are almost never valid, so these start valid and then have one thing broken.
 import fc from "fast-check";
+import { innocentTexts, privateKeys, publicKeys, tokens } from "./credentials.ts";
 
 const awkwardPieces = [
   ...["${x}", "$${", "''", "'${", "\\", '"', "$", "\\n", "{{role}}", "%h", "`", "@", "#", "<", "---", "```"],
@@ -62,7 +63,25 @@ const names = [
   "x9",
 ];
 
+const publicKey = fc.constantFrom(...publicKeys);
+
+/** Sound values for the keys that a host deploys. */
+const hostKeys = fc.record(
+  {
+    sshKeys: fc.array(publicKey, { maxLength: 2 }),
+    host: fc.constantFrom("web-1", "a.example.org"),
+    groups: fc.subarray(["wheel", "_x.y"]),
+    packages: fc.subarray(["jq", "python3Packages.requests", "_7zz"]),
+    secrets: fc.constant({ API_KEY: { file: "/run/secrets/a b%$'" }, _b: { env: "B" } }),
+    sharedFolders: fc.constant({ "/srv/a b%$'": "write", "/var/lib/x": "read" }),
+    git: publicKey.map((key) => ({ name: 'A "B" $C', knownHosts: [`@revoked [a]:22,b ${key}`] })),
+    description: fc.constantFrom(...innocentTexts),
+  },
+  { requiredKeys: [] },
+);
+
 const parts = fc.record({
+  onHost: fc.oneof(fc.constant({}), hostKeys),
   role: text,
   principles: texts,
   constraints: texts,
@@ -88,13 +107,16 @@ export const validRoster = fc
     const mediator = mediatorIsAgent ? order[0] : person;
     const everyone = [...order, mediator, "Counsel"];
     const agents = order.map((name, at) => {
-      const { role, principles, constraints, directory, handOffs, superior, mention } = details[at];
+      const { role, principles, constraints, directory, handOffs, superior, mention, onHost } = details[at];
       const above = direct ? [mediator] : [mediator, ...order.slice(0, at)];
       const delegation = Object.fromEntries([
         ...handOffs.map(([key, pick]) => [key, mention + everyone[pick % everyone.length]]),
         ["escalation", mention + above[superior % above.length]],
       ]);
-      return [name, { role, principles, delegation, context: { workingDirectory: directory }, constraints }];
+      return [
+        name,
+        { role, principles, delegation, context: { workingDirectory: directory }, constraints, ...onHost },
+      ];
     });
     return {
       mediator,
@@ -116,6 +138,93 @@ const typo = fc
   .map(([name, at, insert]) => name.slice(0, at) + insert + name.slice(at + 1));
 const withBlank = fc.tuple(fc.array(text, { maxLength: 2 }), blank).map(([items, item]) => [...items, item]);
 const escalation = fc.constant("escalation");
+
+// Only the five sections have their CRLF rewritten in Nix.
+const withoutReturns = (value) => value.replaceAll("\r", "");
+const odd = awkward.map(withoutReturns);
+const oddOr = (...values) => fc.oneof(odd, fc.constantFrom(...values), fc.constantFrom(...values));
+const listOf = (item) => fc.array(item, { minLength: 1, maxLength: 3 });
+const mapOf = (key, value) => listOf(fc.tuple(key, value)).map((entries) => Object.fromEntries(entries));
+const spliced = (whole) =>
+  fc
+    .tuple(whole, fc.nat(), fc.nat(4), odd)
+    .map(
+      ([value, pick, cut, insert]) =>
+        value.slice(0, pick % value.length) + insert + value.slice((pick % value.length) + cut),
+    );
+const secret = fc.constantFrom(...Object.values(tokens), ...privateKeys);
+const leak = fc.tuple(odd, fc.oneof(secret, spliced(secret)), odd).map((pieces) => pieces.join(""));
+const badKey = fc.oneof(
+  spliced(publicKey),
+  fc.constantFrom(...privateKeys),
+  fc
+    .tuple(publicKey, fc.constantFrom(" ", "\n", ""), fc.oneof(publicKey, odd))
+    .map((pieces) => pieces.join("")),
+  odd,
+);
+const path = fc
+  .array(oddOr("", "", ".", "..", "~", "~x", "nix", "nix/store", "srv", "var", "a*", "é".repeat(128)), {
+    maxLength: 4,
+  })
+  .chain((pieces) => fc.constantFrom(pieces.join("/"), `/${pieces.join("/")}`));
+const variable = oddOr("KEY", "_1", "1A", "A-B", "A".repeat(129));
+
+const hostBreakages = [
+  set("sshKeys", listOf(badKey)),
+  fc
+    .tuple(
+      fc.array(fc.oneof(publicKey, badKey), { maxLength: 2 }),
+      listOf(oddOr("Counsel", "counsel", "owner")),
+    )
+    .map(([sshKeys, logins]) => (agent, roster) => {
+      Object.assign(agent, { logins });
+      Object.assign(roster, { humans: { Counsel: { sshKeys } } });
+    }),
+  set("secrets", mapOf(variable, fc.record({ file: path, env: variable }, { requiredKeys: [] }))),
+  set("secrets", mapOf(fc.constant("KEY"), fc.record({ file: path }))),
+  set("sharedFolders", mapOf(path, fc.constant("read"))),
+  set("context", fc.record({ workingDirectory: path })),
+  set(
+    "limits",
+    fc.record(
+      {
+        memory: oddOr("4G", "1.5T", "100%", "101%", "4GB", "0", "infinity", "4G\n", "1".repeat(16)),
+        cpu: oddOr("200%", "2", "0%", "50% "),
+        tasks: fc.constant(5),
+      },
+      { requiredKeys: [] },
+    ),
+  ),
+  set("host", oddOr("-a", "a b", "a".repeat(254))),
+  set("groups", listOf(oddOr("1a", "a,b", "a".repeat(32)))),
+  set("packages", listOf(oddOr("a..b", "a.", "nixpkgs#jq", "g++"))),
+  set(
+    "git",
+    fc.record({
+      name: odd,
+      email: oddOr("a@example.org", "<a@example.org>"),
+      knownHosts: listOf(
+        fc
+          .tuple(oddOr("a ", "@cert-authority * ", "@other a ", "# a ", ""), fc.oneof(publicKey, badKey))
+          .map((pieces) => pieces.join("")),
+      ),
+    }),
+  ),
+  fc.tuple(leak, fc.boolean()).map(
+    ([role, allowSecretsInText]) =>
+      (agent) =>
+        Object.assign(agent, { role, allowSecretsInText }),
+  ),
+  set("constraints", listOf(leak)),
+  delegate(fc.oneof(line, leak), leak),
+  set("secrets", mapOf(leak, fc.record({ env: leak }))),
+  leak.map((description) => (_, roster) => Object.assign(roster, { humans: { Counsel: { description } } })),
+  secret.map(
+    (name) =>
+      (agent, { agents }) =>
+        Object.assign(agents, { [name]: agent }),
+  ),
+];
 
 /** Each takes one agent and the whole roster, and changes them. */
 const breakages = [
@@ -158,7 +267,7 @@ const breakages = [
 ];
 
 export const brokenRoster = fc
-  .tuple(validRoster, fc.nat(), fc.oneof(...breakages))
+  .tuple(validRoster, fc.nat(), fc.oneof(...breakages, ...hostBreakages))
   .map(([valid, pick, breakage]) => {
     const roster = JSON.parse(JSON.stringify(valid));
     const agents = Object.values(roster.agents);

@@ -1,15 +1,36 @@
 // Twin of modules/lib/check.nix: the same rules, in the same order, with the same words.
-import type { Problem } from "../finding.ts";
+import { type Problem, withoutSecrets } from "../finding.ts";
 import type { DraftRoster } from "../types.ts";
 import { accounts } from "./accounts.ts";
 import { controlCharacters } from "./characters.ts";
 import { delegation } from "./delegation.ts";
+import { folders } from "./folders.ts";
+import { gitIdentity } from "./git-identity.ts";
+import { hostNames } from "./host-names.ts";
+import { limits } from "./limits.ts";
 import { mediation } from "./mediation.ts";
 import { names } from "./names.ts";
+import { secrets } from "./secrets.ts";
+import { secretsInText } from "./secrets-in-text.ts";
 import { sections } from "./sections.ts";
+import { sshKeys } from "./ssh-keys.ts";
 
-const rules = [names, sections, delegation, mediation, accounts, controlCharacters];
+const rules = [
+  names,
+  sections,
+  delegation,
+  mediation,
+  accounts,
+  sshKeys,
+  secrets,
+  secretsInText,
+  limits,
+  hostNames,
+  folders,
+  gitIdentity,
+  controlCharacters,
+];
 
 export function checkRules(roster: DraftRoster): Problem[] {
-  return rules.flatMap((rule) => rule(roster));
+  return rules.flatMap((rule) => rule(roster)).map(withoutSecrets);
 }

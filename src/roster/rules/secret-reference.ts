@@ -1,0 +1,24 @@
+// Twin of modules/lib/rules/secret-reference.nix.
+import { fieldError, type Path, type Problem } from "../finding.ts";
+import { absolutePathFault, segments } from "../paths.ts";
+import type { SecretReference } from "../schema/secret.ts";
+
+export function variableFault(name: string): string | undefined {
+  if (/^[A-Za-z_][A-Za-z0-9_]{0,127}$/.test(name)) return undefined;
+  return 'is not a variable\'s name; use at most 128 of A-Z, a-z, 0-9 and "_", not starting with a digit';
+}
+
+function fileFault(file: string): string | undefined {
+  const [first, second] = segments(file);
+  if (first !== "nix" || second !== "store") return absolutePathFault(file);
+  return 'is in the Nix store, which every local user can read; name a file that exists only at run time, such as "/run/secrets/name"';
+}
+
+/** Checks a reference, wherever in the roster `path` is. */
+export function secretReference(agent: string | null, path: Path, { file, env }: SecretReference): Problem[] {
+  if (env === undefined && file !== undefined)
+    return fieldError("secret", agent, [...path, "file"], fileFault(file));
+  if (file === undefined && env !== undefined)
+    return fieldError("secret", agent, [...path, "env"], variableFault(env));
+  return fieldError("secret", agent, path, "needs exactly one of `file` and `env`");
+}
