@@ -7,6 +7,7 @@ import { execaNode } from "execa";
 import * as z from "zod";
 import { agentInputSchema } from "../src/roster/schema/agent.ts";
 import { rosterSchema } from "../src/roster/schema/roster.ts";
+import { settingsSchema } from "../src/roster/schema/settings.ts";
 import { precompileTemplate } from "./precompile-template.ts";
 
 const templates: Plugin = {
@@ -49,7 +50,11 @@ async function declarations(folder: string): Promise<void> {
 }
 
 function jsonSchemas(folder: string): void {
-  for (const [name, schema] of Object.entries({ roster: rosterSchema, agent: agentInputSchema })) {
+  for (const [name, schema] of Object.entries({
+    roster: rosterSchema,
+    agent: agentInputSchema,
+    config: settingsSchema,
+  })) {
     const inFile = (schema as z.ZodObject).extend({ $schema: z.string().optional() });
     const json = z.toJSONSchema(inFile, { io: "input", target: "draft-7" });
     writeFileSync(join(folder, `${name}.schema.json`), `${JSON.stringify(json, null, 2)}\n`);

@@ -1,18 +1,22 @@
 // The library. Everything here is kept forever. Operations load on first use, because every config imports this file.
+import type { ValueOrigin } from "./config/layers.ts";
 import type { ProjectOptions } from "./config/load.ts";
-import type { GraphFormat } from "./graph/formats.ts";
 import type { CheckOptions, CheckResult } from "./project/check.ts";
 import type { GenerateOptions, GenerateResult } from "./project/generate.ts";
 import type { InitOptions, InitResult } from "./project/init.ts";
+import type { ConfigDefinition } from "./roster/define.ts";
+import type { GraphFormat } from "./roster/graph-formats.ts";
+import type { Settings } from "./roster/schema/settings.ts";
 import type { Roster } from "./roster/types.ts";
 
 export type { AgentDefinition, Member, RosterDefinition, Team } from "./roster/define.ts";
-export { defineAgent, defineRoster } from "./roster/define.ts";
+export { defineAgent, defineConfig, defineRoster } from "./roster/define.ts";
 export { type Finding, RosterError } from "./roster/finding.ts";
 export type { Agent } from "./roster/types.ts";
 export type {
   CheckOptions,
   CheckResult,
+  ConfigDefinition,
   GenerateOptions,
   GenerateResult,
   GraphFormat,
@@ -20,6 +24,8 @@ export type {
   InitResult,
   ProjectOptions,
   Roster,
+  Settings,
+  ValueOrigin,
 };
 
 /** `roster init`. */
@@ -40,6 +46,19 @@ export async function generate(options?: GenerateOptions): Promise<GenerateResul
 /** `roster show`: the effective roster. Throws a `RosterError` when it has an error. */
 export async function loadRoster(options: ProjectOptions = {}): Promise<Roster> {
   return (await (await import("./config/load.ts")).loadProject(options)).roster;
+}
+
+/** The effective settings and who set each, inside a project or outside any. */
+export async function loadSettings(
+  options: ProjectOptions = {},
+): Promise<{ settings: Settings; origins: ValueOrigin[] }> {
+  const { settings, origins } = await (await import("./config/load.ts")).loadAnywhere(options);
+  return { settings, origins };
+}
+
+/** Reads JSON for a TypeScript config: `await loadJson(new URL("config.json", import.meta.url))`. */
+export async function loadJson<T = ConfigDefinition>(file: string | URL): Promise<T> {
+  return (await import("./config/load-json.ts")).loadJson(file) as T;
 }
 
 /** `roster prompt`: the text of an agent's PROMPT.md. */

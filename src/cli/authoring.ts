@@ -1,4 +1,4 @@
-import { graphFormats } from "../graph/formats.ts";
+import { graphFormats } from "../roster/graph-formats.ts";
 import { type Command, jsonFlag, yesFlag } from "./command.ts";
 
 export const authoringCommands: readonly Command[] = [
@@ -42,15 +42,22 @@ export const authoringCommands: readonly Command[] = [
   {
     usage: "show",
     summary: "print the effective roster, with defaults folded in",
-    example: "roster show --json",
-    flags: [jsonFlag],
+    example: "roster show --origins",
+    flags: [{ flags: "--origins", description: "list every setting and value, and who set it" }, jsonFlag],
     load: () => import("./commands/show.ts"),
   },
   {
     usage: "graph",
     summary: "draw who escalates and delegates to whom",
     example: "roster graph --format svg > team.svg",
-    flags: [{ flags: "--format <format>", description: "by default, tree", choices: graphFormats }, jsonFlag],
+    flags: [
+      {
+        flags: "--format <format>",
+        description: "by default, the setting ui.graphFormat",
+        choices: graphFormats,
+      },
+      jsonFlag,
+    ],
     load: () => import("./commands/graph.ts"),
   },
 ];

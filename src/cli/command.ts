@@ -1,4 +1,5 @@
 // What a command declares. The declarations are plain data, so `--help` loads no command.
+import type { SettingsOptions } from "../config/settings.ts";
 
 export interface Flag {
   /** As commander spells it: `--format <name>`. */
@@ -7,9 +8,11 @@ export interface Flag {
   choices?: readonly string[];
   /** May be given several times, and arrives as a list. */
   repeatable?: true;
+  /** The flags, by their names among the options, beside which this one is wrong usage. */
+  conflicts?: readonly string[];
 }
 
-export interface CommonOptions {
+export interface CommonOptions extends SettingsOptions {
   /** From `-C`. */
   directory: string;
   trust?: boolean;
@@ -32,4 +35,9 @@ export interface Command {
 }
 
 export const jsonFlag: Flag = { flags: "--json", description: "print the result as JSON" };
+export const setFlag: Flag = {
+  flags: "--set <key=value>",
+  description: "override a setting for this run",
+  repeatable: true,
+};
 export const yesFlag: Flag = { flags: "-y, --yes", description: "ask nothing" };

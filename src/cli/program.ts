@@ -1,26 +1,28 @@
 import { CommanderError, Option, Command as Parser } from "commander";
 import manifest from "../../package.json" with { type: "json" };
 import { authoringCommands } from "./authoring.ts";
-import type { Command, CommonOptions, Flag } from "./command.ts";
+import { followSettings } from "./color.ts";
+import { type Command, type CommonOptions, type Flag, setFlag } from "./command.ts";
 import { editingCommands } from "./editing.ts";
 import { harnessCommands } from "./harness.ts";
 
-const groups: Record<string, readonly Command[]> = {
+export const groups: Record<string, readonly Command[]> = {
   "Author:": authoringCommands,
   "Edit:": editingCommands,
   "Harness:": harnessCommands,
 };
 
-function optionFor({ flags, description, choices, repeatable }: Flag): Option {
+function optionFor({ flags, description, choices, repeatable, conflicts }: Flag): Option {
   const option = new Option(flags, description);
   if (choices !== undefined) option.choices(choices);
+  if (conflicts !== undefined) option.conflicts([...conflicts]);
   if (repeatable) option.argParser((value: string, earlier: string[] = []) => [...earlier, value]);
   return option;
 }
 
 async function execute(load: NonNullable<Command["load"]>, parser: Parser): Promise<number> {
   const { C: directory = ".", ...given } = parser.optsWithGlobals();
-  const options: CommonOptions = { ...given, directory };
+  const options: CommonOptions = { ...given, directory, onSettings: followSettings };
   try {
     return await (await load()).run(options as never, parser.processedArgs as never);
   } catch (error) {
@@ -44,7 +46,8 @@ export async function runProgram(args: readonly string[]): Promise<number> {
     .description("Declare a team of coding agents once, check it, and provision it with Nix.")
     .version(manifest.version)
     .option("-C <dir>", "work on the project in this folder")
-    .option("--trust", "trust this project's TypeScript for this run")
+    .option("--trust", "trust this project for this run")
+    .addOption(optionFor(setFlag))
     .configureHelp({ showGlobalOptions: true })
     .exitOverride();
   for (const [heading, commands] of Object.entries(groups)) {

@@ -1,6 +1,7 @@
 import { createInterface } from "node:readline/promises";
 import { styleText } from "node:util";
 import { formatJson } from "../files/json.ts";
+import { wantsColor } from "./color.ts";
 
 type Style = Parameters<typeof styleText>[0];
 
@@ -11,10 +12,9 @@ export function printable(text: string): string {
   });
 }
 
-/** For stderr. Honours `NO_COLOR`. */
+/** For stderr. */
 export function paint(style: Style, text: string): string {
-  const isWanted = process.stderr.isTTY && !process.env.NO_COLOR && process.env.TERM !== "dumb";
-  return isWanted ? styleText(style, text, { validateStream: false }) : text;
+  return wantsColor() ? styleText(style, text, { validateStream: false }) : text;
 }
 
 /** Prints a result that people read. */

@@ -1,15 +1,27 @@
 // Compiles a project's code into one module. None of it runs here.
-import { dirname, relative } from "node:path";
+import { dirname, relative, resolve } from "node:path";
 import { pathToFileURL } from "node:url";
-import { type BuildFailure, build, type Loader, type Message, type Plugin } from "esbuild";
-import { readText } from "../files/decode.ts";
+import {
+  type BuildFailure,
+  build,
+  type Loader,
+  type Message,
+  type Metafile,
+  type Plugin,
+  type ResolveResult,
+} from "esbuild";
 import { installedPath } from "../installation.ts";
 import { type Finding, failure, RosterError } from "../roster/finding.ts";
+import { sortedEntries } from "../roster/text.ts";
+import { importCandidates } from "./discover.ts";
+import type { Reader } from "./reader.ts";
 
 export interface Bundle {
   /** An ES module whose default export has, for each file in order, a function that imports it. */
   code: string;
   sourceMap: string;
+  /** Each file, followed by those that its imports lead to. */
+  imports: string[][];
 }
 
 // Packages may call `require`. A config's `console.log` must not land in a command's JSON.
@@ -38,17 +50,65 @@ async function libraryFacade(): Promise<string> {
   return `export { ${Object.keys(await import(libraryUrl)).join(", ")} } from ${JSON.stringify(libraryUrl)};`;
 }
 
-function sourceLoader(root: string): Plugin {
+function loaderOf(path: string): Loader {
+  if (/\.[cm]?ts$/.test(path)) return "ts";
+  return /\.[cm]?js$/.test(path) ? "js" : "default";
+}
+
+/** Every file goes through the reader, so esbuild compiles no text that was not hashed. */
+function sourceLoader(reader: Reader): Plugin {
   return {
     name: "agent-roster",
     setup(bundler): void {
-      bundler.onLoad({ filter: /\.[cm]?[jt]s$/ }, async ({ path }) => {
+      bundler.onLoad({ filter: /./, namespace: "file" }, async ({ path }) => {
         if (path === libraryPath) return { contents: await libraryFacade() };
-        const loader: Loader = path.endsWith("ts") ? "ts" : "js";
-        return { contents: withOwnLocation(readText(root, relative(root, path)), path), loader };
+        const [text, loader] = [reader.read(relative(reader.root, path)), loaderOf(path)];
+        return { contents: loader === "default" ? text : withOwnLocation(text, path), loader };
       });
     },
   };
+}
+
+/** Finds the files that an edit would create, which are not on disk yet. */
+function overlayResolver({ root, overlay }: Reader): Plugin {
+  return {
+    name: "overlay",
+    setup(bundler): void {
+      if (overlay.size === 0) return;
+      bundler.onResolve({ filter: /^\./ }, ({ path, resolveDir }) => {
+        const file = importCandidates(relative(root, resolve(resolveDir, path))).find((name) =>
+          overlay.get(name),
+        );
+        return file === undefined ? undefined : { path: resolve(root, file) };
+      });
+    },
+  };
+}
+
+/** A config with no zod of its own gets ours. */
+const zodFallback: Plugin = {
+  name: "zod",
+  setup(bundler): void {
+    bundler.onResolve({ filter: /^zod($|\/)/ }, async ({ path, kind, resolveDir, pluginData }) => {
+      if (pluginData === zodFallback) return undefined;
+      const from = (folder: string): Promise<ResolveResult> =>
+        bundler.resolve(path, { kind, resolveDir: folder, pluginData: zodFallback });
+      if ((await from(resolveDir)).errors.length === 0) return undefined;
+      const ours = await from(installedPath());
+      if (ours.errors.length > 0) return undefined;
+      return { path: kind === "require-call" ? ours.path : pathToFileURL(ours.path).href, external: true };
+    });
+  },
+};
+
+function importsOf({ inputs }: Metafile, root: string): string[][] {
+  const library = relative(root, libraryPath);
+  return sortedEntries(inputs)
+    .filter(([file]) => file !== library)
+    .map(([file, { imports }]) => [
+      file,
+      ...imports.filter(({ path, external }) => !external && path !== library).map(({ path }) => path),
+    ]);
 }
 
 function findingsOf({ detail, location, text }: Message): readonly Finding[] {
@@ -63,15 +123,17 @@ function isBuildFailure(error: unknown): error is BuildFailure {
   return error instanceof Error && "errors" in error;
 }
 
-export async function bundleProject(root: string, files: readonly string[]): Promise<Bundle> {
+export async function bundleProject(reader: Reader, files: readonly string[]): Promise<Bundle> {
+  const { root } = reader;
   const importers = files.map((file) => `() => import(${JSON.stringify(`./${file}`)})`);
   try {
-    const { outputFiles } = await build({
+    const { outputFiles, metafile } = await build({
       stdin: { contents: `export default [${importers.join(",\n")}];`, resolveDir: root },
       absWorkingDir: root,
       outfile: "roster.mjs",
       write: false,
       bundle: true,
+      metafile: true,
       format: "esm",
       platform: "node",
       target: `node${process.versions.node}`,
@@ -90,11 +152,11 @@ export async function bundleProject(root: string, files: readonly string[]): Pro
       logLevel: "silent",
       logLimit: 0,
       logOverride: { "duplicate-object-key": "error" },
-      plugins: [sourceLoader(root)],
+      plugins: [overlayResolver(reader), zodFallback, sourceLoader(reader)],
     });
     const text = (extension: string): string =>
       outputFiles.find(({ path }) => path.endsWith(extension))?.text ?? "";
-    return { code: text(".mjs"), sourceMap: text(".map") };
+    return { code: text(".mjs"), sourceMap: text(".map"), imports: importsOf(metafile, root) };
   } catch (error) {
     if (isBuildFailure(error)) throw new RosterError(error.errors.flatMap(findingsOf));
     throw error;

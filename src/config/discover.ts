@@ -26,21 +26,29 @@ export function isCode(file: string): boolean {
   return codeExtensions.includes(extname(file));
 }
 
+/** The files that an import of `path` may mean: it may leave the extension out, or write `.js` for `.ts`. */
+export function importCandidates(path: string): string[] {
+  return [path, ...extensions.map((extension) => path + extension), path.replace(/js$/, "ts")];
+}
+
 export function sourceFiles({ configFile, agentFiles }: Project): string[] {
   return [configFile, ...agentFiles.map(({ file }) => file)];
 }
 
-export function configFilesIn(folder: string): string[] {
-  return extensions
-    .map((extension) => `roster.config${extension}`)
-    .filter((file) => existsSync(join(folder, file)));
+export function configFilesIn(folder: string, stem = "roster.config"): string[] {
+  return extensions.map((extension) => stem + extension).filter((file) => existsSync(join(folder, file)));
 }
 
 export function agentFilesIn(root: string): AgentFile[] {
   const entries = attempt("read", agentsFolder, () =>
     unlessMissing(() => readdirSync(join(root, agentsFolder))),
   );
-  return (entries ?? [])
+  return agentFilesAmong(entries ?? []);
+}
+
+/** The agents among the names in the `agents` folder. */
+export function agentFilesAmong(entries: readonly string[]): AgentFile[] {
+  return entries
     .filter((entry) => !/^[_.]|\.d\.m?ts$/.test(entry) && extensions.includes(extname(entry)))
     .sort(compareBytes)
     .map((entry) => ({ name: entry.slice(0, -extname(entry).length), file: `${agentsFolder}/${entry}` }));
@@ -54,6 +62,11 @@ function findRoot(folder: string): string | undefined {
   const above = statSync(parent);
   const isShared = (above.mode & 0o002) !== 0;
   return isShared || above.uid !== statSync(folder).uid ? undefined : findRoot(parent);
+}
+
+/** The root of the project that `directory` is in, if there is one. */
+export function findProjectRoot(directory: string): string | undefined {
+  return findRoot(attempt("open", directory, () => realpathSync(directory)));
 }
 
 /** The project that `directory` is in. */

@@ -1,4 +1,4 @@
-// Runs a trusted project's code.
+// Runs trusted code.
 import { mkdtempSync, realpathSync, rmSync, writeFileSync } from "node:fs";
 import { SourceMap } from "node:module";
 import { tmpdir } from "node:os";
@@ -7,9 +7,15 @@ import { pathToFileURL } from "node:url";
 import { inspect } from "node:util";
 import { attempt } from "../files/system-error.ts";
 import { failure, type Location, RosterError } from "../roster/finding.ts";
-import { type Bundle, bundleProject } from "./bundle.ts";
+import type { Bundle } from "./bundle.ts";
 
 type Importer = () => Promise<{ default?: unknown }>;
+
+const helpers: Record<string, string> = {
+  roster: "defineRoster",
+  agents: "defineAgent",
+  config: "defineConfig",
+};
 
 async function importBundle({ code }: Bundle): Promise<{ importers: Importer[]; url: string }> {
   const folder = attempt("write in", tmpdir(), () => mkdtempSync(join(realpathSync(tmpdir()), "roster-")));
@@ -38,11 +44,10 @@ function thrownAt(thrown: unknown, url: string, map: SourceMap): Location | unde
 }
 
 /** Each file's default export, or the `RosterError` that says why it has none. One failure hides no other. */
-export async function evaluateFiles(root: string, files: readonly string[]): Promise<Map<string, unknown>> {
-  const bundle = await bundleProject(root, files);
+export async function evaluateFiles(bundle: Bundle, files: readonly string[]): Promise<Map<string, unknown>> {
   const { importers, url } = await importBundle(bundle).catch((error: unknown) => {
     if (error instanceof RosterError) throw error;
-    throw new RosterError([failure("load", `the project's code could not be loaded: ${String(error)}`)]);
+    throw new RosterError([failure("load", `the config's code could not be loaded: ${String(error)}`)]);
   });
   let map: SourceMap | undefined;
   const exported = new Map<string, unknown>();
@@ -50,10 +55,15 @@ export async function evaluateFiles(root: string, files: readonly string[]): Pro
     const top = { file, line: 1, column: 1 };
     try {
       const value = await (await importers[at]?.())?.default;
-      const helper = file.startsWith("roster.config") ? "defineRoster" : "defineAgent";
+      const helper = helpers[file.split(/[./]/)[0] ?? ""];
       const message = `the file has no default export; write \`export default ${helper}({ ... })\``;
       exported.set(file, value === undefined ? new RosterError([failure("load", message, top)]) : value);
     } catch (thrown) {
+      // `loadJson` knows the place in its own file better than the stack does.
+      if (thrown instanceof RosterError && thrown.findings[0]?.file) {
+        exported.set(file, thrown);
+        continue;
+      }
       map ??= new SourceMap(JSON.parse(bundle.sourceMap));
       const message = `loading ${file} threw ${thrown instanceof Error ? String(thrown) : inspect(thrown)}`;
       exported.set(file, new RosterError([failure("load", message, thrownAt(thrown, url, map) ?? top)]));

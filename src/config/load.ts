@@ -1,61 +1,88 @@
-import { type Finding, hasErrors, RosterError } from "../roster/finding.ts";
-import { resolveRoster } from "../roster/resolve.ts";
-import { compareBytes } from "../roster/text.ts";
-import type { DraftRoster, Roster } from "../roster/types.ts";
-import { discoverProject, isCode, type Project, sourceFiles } from "./discover.ts";
-import { locate } from "./locate.ts";
-import { readSources } from "./sources.ts";
-import { isTrusted, refuseUntrusted } from "./trust.ts";
+// The one runtime: every command gets its roster and its settings from here.
+import { type Finding, hasErrors, RosterError, refuse } from "../roster/finding.ts";
+import { mostAgents, tooManyAgents } from "../roster/limits.ts";
+import type { Roster } from "../roster/types.ts";
+import type { Compiled } from "./compile.ts";
+import { agentsFolder, discoverProject, findProjectRoot, type Project } from "./discover.ts";
+import { type Examined, examine } from "./examine.ts";
+import { type Layered, projectLayer } from "./layers.ts";
+import {
+  type Gathered,
+  loadUserSettings,
+  noLayers,
+  type SettingsOptions,
+  userLayer,
+  withFlags,
+} from "./settings.ts";
+import type { Sources } from "./sources.ts";
+import { compileTrusted } from "./trust.ts";
 
-export interface ProjectOptions {
+export type { Examined };
+
+export interface ProjectOptions extends SettingsOptions {
   /** A folder of the project. By default, the current one. */
   directory?: string;
-  /** Run the project's TypeScript this once, whether or not it is trusted. */
+  /** Trust the project this once, whatever the store says. */
   trust?: boolean;
 }
 
-export interface Examined {
-  project: Project;
-  /** Absent when a file could not be read or has the wrong shape. */
-  draft?: DraftRoster | undefined;
-  /** Absent when there is any error. */
-  roster?: Roster | undefined;
-  findings: Finding[];
-}
-
+/** What is the same on every machine. `committedSettings(roster)` gives the settings that go with it. */
 export interface Loaded {
   project: Project;
   roster: Roster;
   warnings: Finding[];
 }
 
-function inReadingOrder(left: Finding, right: Finding): number {
-  return (
-    compareBytes(left.file ?? "", right.file ?? "") ||
-    (left.line ?? 0) - (right.line ?? 0) ||
-    (left.column ?? 0) - (right.column ?? 0)
-  );
+/** The project as this user runs it. */
+export interface Runtime extends Loaded, Layered {
+  sources: Sources;
 }
 
-/** Finds the project, decides trust, and only then reads it. Throws when there is nothing to examine. */
-export async function examineProject(options: ProjectOptions): Promise<Examined> {
+/** Finds the project and decides trust. Nothing of it has run yet. */
+export async function openProject(options: ProjectOptions): Promise<Compiled> {
   const project = discoverProject(options.directory ?? ".");
-  const code = sourceFiles(project).filter(isCode);
-  if (code.length > 0 && !options.trust && !isTrusted(project.root)) refuseUntrusted(project.root, code);
-
-  const sources = await readSources(project);
-  const { draft, roster, faults, verdicts } = resolveRoster(sources.written);
-  const findings = [
-    ...sources.findings,
-    ...(await locate(faults, false, project, sources)),
-    ...(await locate(verdicts, true, project, sources)),
-  ].sort(inReadingOrder);
-  return hasErrors(sources.findings) ? { project, findings } : { project, draft, roster, findings };
+  const count = project.agentFiles.length;
+  if (count > mostAgents) refuse("size", tooManyAgents(count), { file: agentsFolder });
+  return compileTrusted(project, options.trust);
 }
 
-/** The checked roster. Throws a `RosterError` with every finding when there is an error. */
-export async function loadProject(options: ProjectOptions): Promise<Loaded> {
-  const { project, roster, findings } = await examineProject(options);
+async function examineWith(
+  options: ProjectOptions,
+  user: () => Promise<Gathered>,
+): Promise<Examined & Layered> {
+  const examined = await examine(await openProject(options));
+  const own = { ...noLayers, layers: [projectLayer(examined.draft ?? {}, examined.project.configFile)] };
+  const { findings, ...layered } = withFlags([await user(), own], options);
+  const roster = hasErrors(findings) ? undefined : examined.roster;
+  return { ...examined, ...layered, roster, findings: [...examined.findings, ...findings] };
+}
+
+function checked({ roster, findings, draft: _, ...rest }: Examined & Layered): Runtime {
   if (roster === undefined) throw new RosterError(findings);
-  return { project, roster, warnings: findings };
+  return { ...rest, roster, warnings: findings };
+}
+
+/** Finds the project, decides trust, and only then runs it. Throws when there is nothing to examine. */
+export function examineProject(options: ProjectOptions): Promise<Examined & Layered> {
+  return examineWith(options, userLayer);
+}
+
+/** The checked roster and the effective settings. Throws a `RosterError` with every finding when there is an error. */
+export async function loadProject(options: ProjectOptions): Promise<Runtime> {
+  return checked(await examineProject(options));
+}
+
+/** For whatever writes committed files. The user's config is not even read, and no flag is in the result. */
+export async function loadCommitted(options: ProjectOptions): Promise<Loaded> {
+  const { project, roster, warnings } = checked(await examineWith(options, async () => noLayers));
+  return { project, roster, warnings };
+}
+
+/** `loadProject` where there is a project, and elsewhere the settings alone. */
+export function loadAnywhere(
+  options: ProjectOptions,
+): Promise<Runtime | (Layered & { warnings: Finding[] })> {
+  return findProjectRoot(options.directory ?? ".") === undefined
+    ? loadUserSettings(options)
+    : loadProject(options);
 }

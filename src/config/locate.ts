@@ -1,5 +1,4 @@
 // Gives each problem its file, line and column. The parsers for this load only when there is something to report.
-import { readText } from "../files/decode.ts";
 import { type Finding, type Location, located, type Path, type Problem } from "../roster/finding.ts";
 import { agentInputSchema } from "../roster/schema/agent.ts";
 import { hints } from "../roster/schema/hints.ts";
@@ -51,8 +50,7 @@ function positioner(text: string): (offset: number) => Position {
   };
 }
 
-async function openFile(root: string, file: string): Promise<(path: Path) => Position> {
-  const text = readText(root, file);
+async function openFile(text: string, file: string): Promise<(path: Path) => Position> {
   const offsets = isCode(file) ? (await import("./locate-code.ts")).codeOffsets : jsonOffsets;
   const [offsetOf, positionOf] = [offsets(text, file), positioner(text)];
   return (path: Path): Position => positionOf(offsetOf(path));
@@ -69,7 +67,7 @@ export async function locate(
   const findings: Finding[] = [];
   for (const problem of problems) {
     const { file, path } = originOf(problem, merged, project, sources);
-    const positionOf = opened.get(file) ?? (await openFile(project.root, file));
+    const positionOf = opened.get(file) ?? (await openFile(sources.reader.read(file), file));
     opened.set(file, positionOf);
     findings.push(located(problem, { file, ...positionOf(path) }));
   }

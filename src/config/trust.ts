@@ -1,54 +1,89 @@
-// Trust lives outside the project and is bound to its real path and owner, so nothing in a project can grant it.
-import { createHash } from "node:crypto";
-import { statSync } from "node:fs";
-import { basename, dirname, join } from "node:path";
-import * as z from "zod";
-import { formatJson } from "../files/json.ts";
-import { withLock } from "../files/lock.ts";
+// Decides whether a project may be loaded. Only the user's store and flags have a say.
 import { shellWord } from "../files/shell.ts";
-import { readStored, type StoredFormat } from "../files/stored.ts";
-import { attempt } from "../files/system-error.ts";
-import { writeAtomically } from "../files/write.ts";
-import { refuse } from "../roster/finding.ts";
-import { userFolder } from "./user-folders.ts";
+import { formatPath, type Path, refuse } from "../roster/finding.ts";
+import { agentInputSchema } from "../roster/schema/agent.ts";
+import { hints } from "../roster/schema/hints.ts";
+import { rosterSchema } from "../roster/schema/roster.ts";
+import { bare, childSchema, isMap, type Schema } from "../roster/schema/walk.ts";
+import { quote } from "../roster/text.ts";
+import { type Compiled, compile } from "./compile.ts";
+import { isCode, type Project, sourceFiles } from "./discover.ts";
+import { driftFrom, pinOf } from "./pin.ts";
+import { type TrustRecord, trustRecord } from "./trust-store.ts";
 
-const recordSchema = z.object({ version: z.literal(1), path: z.string(), owner: z.number() });
-type TrustRecord = z.infer<typeof recordSchema>;
+export { grantTrust } from "./trust-store.ts";
 
-const recordFormat: StoredFormat<TrustRecord> = {
-  version: 1,
-  schema: recordSchema,
-  remedy: "run `roster trust` in the project again",
-};
-
-function recordPath(root: string): string {
-  return join(
-    userFolder("XDG_DATA_HOME"),
-    "trust",
-    `${createHash("sha256").update(root).digest("hex")}.json`,
-  );
-}
-
+/** For advice only: it does not look at a pin. `compileTrusted` decides what may run. */
 export function isTrusted(root: string): boolean {
-  const record = readStored(root, recordPath(root), recordFormat);
-  return record?.path === root && record.owner === statSync(root).uid;
+  return trustRecord(root) !== undefined;
 }
 
-export async function grantTrust(root: string): Promise<void> {
-  const record: TrustRecord = { version: 1, path: root, owner: statSync(root).uid };
-  const path = recordPath(root);
-  await withLock(dirname(path), `${basename(path)}.lock`, () =>
-    attempt("write", path, () => writeAtomically(path, formatJson(record), { mode: 0o600 })),
+const mostToList = 20;
+
+function listed(items: readonly string[]): string {
+  const more = items.length > mostToList ? ` and ${items.length - mostToList} more` : "";
+  return items.slice(0, mostToList).join(", ") + more;
+}
+
+/** The keys of a written value that carry the hint `needsTrust`. An empty map or list names nothing. */
+function guardedKeys(schema: Schema | undefined, value: unknown, path: Path): Path[] {
+  const entries: [string | number, unknown][] | undefined = Array.isArray(value)
+    ? [...value.entries()]
+    : isMap(value)
+      ? Object.entries(value)
+      : undefined;
+  if (schema === undefined || entries?.length === 0) return [];
+  if (hints.get(bare(schema))?.needsTrust) return [path];
+  return (entries ?? []).flatMap(([key, inner]) =>
+    guardedKeys(childSchema(schema, key), inner, [...path, key]),
   );
 }
 
-export function refuseUntrusted(root: string, codeFiles: readonly string[]): never {
-  const more = codeFiles.length > 5 ? ` and ${codeFiles.length - 5} more` : "";
-  const files = `${codeFiles.slice(0, 5).join(", ")}${more}`;
-  return refuse(
-    "trust",
-    `this project is not trusted, so its code was not run: ${files}. It would run with all your rights. ` +
-      `Read it, then run \`roster trust -C ${shellWord(root)}\`, or pass --trust for one run`,
-    { file: codeFiles[0] ?? null },
+/** Each JSON file that names commands, endpoints or secrets, with the keys that do. */
+export function guardedData({ project, data }: Compiled): { file: string; keys: Path[] }[] {
+  return [...data]
+    .map(([file, value]) => {
+      const schema = file === project.configFile ? rosterSchema : agentInputSchema;
+      return { file, keys: guardedKeys(schema, value, []) };
+    })
+    .filter(({ keys }) => keys.length > 0);
+}
+
+function refuseUntrusted(root: string, why: string, file: string | null, command = "roster trust"): never {
+  const remedy = `Read it, then run \`${command} -C ${shellWord(root)}\`, or pass --trust for one run`;
+  return refuse("trust", `this project is not trusted${why}. ${remedy}`, { file });
+}
+
+function demandPin(compiled: Compiled, { path, pins }: TrustRecord): void {
+  if (pins === undefined) return;
+  const now = pinOf(compiled);
+  const [drift = []] = pins
+    .map((pin) => driftFrom(pin, now))
+    .sort((left, right) => left.length - right.length);
+  if (drift.length === 0) return;
+  const why = ` as it is now, so nothing of it was run. Since it was pinned, ${listed(drift.map(({ text }) => text))}`;
+  refuseUntrusted(path, why, drift[0]?.file ?? null, "roster trust --pin");
+}
+
+/** Compiles a project, and refuses unless exactly what was compiled may be used. */
+export async function compileTrusted(project: Project, trustOnce = false): Promise<Compiled> {
+  if (trustOnce) return compile(project);
+  const { root } = project;
+  const code = sourceFiles(project).filter(isCode);
+  if (code.length > 0) {
+    const why = `, so its code was not run: ${listed(code)}. It would run with all your rights`;
+    const record = trustRecord(root) ?? refuseUntrusted(root, why, code[0] ?? null);
+    const compiled = await compile(project);
+    demandPin(compiled, record);
+    return compiled;
+  }
+  const compiled = await compile(project);
+  const guarded = guardedData(compiled);
+  if (guarded[0] === undefined) return compiled;
+  const places = guarded.flatMap(({ file, keys }) =>
+    keys.map((key) => `${quote(formatPath(key))} in ${file}`),
   );
+  const why = `, and its JSON names commands, endpoints or secrets: ${listed(places)}`;
+  demandPin(compiled, trustRecord(root) ?? refuseUntrusted(root, why, guarded[0].file));
+  return compiled;
 }

@@ -1,7 +1,7 @@
+import type { GraphFormat } from "../roster/graph-formats.ts";
 import type { Roster } from "../roster/types.ts";
 import { chartOf } from "./chart.ts";
 import { renderDot } from "./dot.ts";
-import type { GraphFormat } from "./formats.ts";
 import { renderMermaid } from "./mermaid.ts";
 import { renderSvg } from "./svg.ts";
 import { renderTree } from "./tree.ts";

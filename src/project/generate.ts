@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { isCode, sourceFiles } from "../config/discover.ts";
-import { type Loaded, loadProject, type ProjectOptions } from "../config/load.ts";
+import { type Loaded, loadCommitted, type ProjectOptions } from "../config/load.ts";
 import { syncFiles } from "../files/apply.ts";
 import { type Untracked, untracked } from "../files/git.ts";
 import type { Step, Wanted } from "../files/plan.ts";
@@ -69,7 +69,7 @@ function stale({ action, path }: Step): Finding {
 
 /** Throws a `RosterError` when the roster has an error. A conflict with a file on disk is a finding of the result. */
 export async function generate(options: GenerateOptions = {}): Promise<GenerateResult> {
-  const loaded = await loadProject(options);
+  const loaded = await loadCommitted(options);
   const { root } = loaded.project;
   const dryRun = Boolean(options.check || options.dryRun);
   const { wanted, warnings } = await projectOutputs(loaded);

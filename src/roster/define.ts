@@ -1,3 +1,4 @@
+import type { SettingsInput } from "./schema/settings.ts";
 import type { DraftAgent, RosterInput } from "./types.ts";
 
 /** Has a key for each member once `roster gen` has written `agents/_names.d.ts`. */
@@ -27,4 +28,11 @@ export function defineAgent(agent: AgentDefinition): AgentDefinition {
 /** Gives `roster.config.ts` its type. */
 export function defineRoster(roster: RosterDefinition): RosterDefinition {
   return roster;
+}
+
+export type ConfigDefinition = SettingsInput;
+
+/** Gives the user's `config.ts` its type. */
+export function defineConfig(config: ConfigDefinition): ConfigDefinition {
+  return config;
 }

@@ -1,7 +1,9 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { renderAgentSource } from "../../src/config/agent-source.ts";
+import { bundleProject } from "../../src/config/bundle.ts";
 import { evaluateFiles } from "../../src/config/evaluate.ts";
+import { Reader } from "../../src/config/reader.ts";
 import { temporaryFolder, writeFiles } from "../support/cli.ts";
 
 test("an agent's source reads as a person would write it", () => {
@@ -86,6 +88,9 @@ test("the loader gives back every character that was written", async () => {
   const root = temporaryFolder();
   const files = Object.fromEntries(agents.map((one, at) => [`a${at}.ts`, renderAgentSource(one)]));
   writeFiles(root, files);
-  const loaded = await evaluateFiles(root, Object.keys(files));
+  const loaded = await evaluateFiles(
+    await bundleProject(new Reader(root), Object.keys(files)),
+    Object.keys(files),
+  );
   expect([...loaded.values()]).toEqual(agents);
 });

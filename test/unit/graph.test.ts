@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { graphFormats } from "../../src/graph/formats.ts";
 import { renderGraph } from "../../src/graph/render.ts";
+import { graphFormats } from "../../src/roster/graph-formats.ts";
 import { project } from "../support/cli.ts";
 import { resolveTeam } from "../support/resolve.ts";
 import { agent, chain, escalatingTo, jsonProject } from "../support/rosters.ts";

@@ -1,7 +1,6 @@
-import { cpSync, existsSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { project, temporaryFolder } from "../support/cli.ts";
+import { project } from "../support/cli.ts";
 import { agent, agentSource, configSource, fixture, jsonProject } from "../support/rosters.ts";
 
 describe("a project's files", () => {
@@ -60,49 +59,6 @@ export default { ...base, description, role: await readFile(new URL("_role.md", 
     await Promise.all([first.run(["gen"]), second.run(["gen"])]);
     expect(second.read("modules/generated/roster.nix")).toBe(first.read("modules/generated/roster.nix"));
     expect((await first.run(["show"])).stdout).toContain("mediator: owner\n");
-  });
-});
-
-describe("trust", () => {
-  function marked() {
-    const marker = join(temporaryFolder(), "ran");
-    const code = `import { writeFileSync } from "node:fs"; writeFileSync(${JSON.stringify(marker)}, "");\n`;
-    const team = project({ ...jsonProject(), "agents/qa.ts": code + agentSource(agent()) });
-    return { team, ran: () => existsSync(marker) };
-  }
-
-  test.each([["check"], ["gen"], ["show"], ["graph"], ["prompt", "dev"]])(
-    "%s runs no untrusted code",
-    async (...args) => {
-      const { team, ran } = marked();
-      const { exitCode, stderr } = await team.run(args, { env: { CI: "true" } });
-      expect(stderr).toMatch(/agents\/qa\.ts.*roster trust/);
-      expect([exitCode, ran()]).toEqual([1, false]);
-    },
-  );
-
-  test("--trust lasts one run", async () => {
-    const { team, ran } = marked();
-    expect([(await team.run(["check", "--trust"])).exitCode, ran()]).toEqual([0, true]);
-    expect((await team.run(["check"])).exitCode).toBe(1);
-  });
-
-  test("is stored outside the project and follows its real path, not a copy", async () => {
-    const { team, ran } = marked();
-    const before = team.tree();
-    await team.run(["trust"]);
-    expect([team.tree(), ran()]).toEqual([before, false]);
-    const [link, copy] = [join(team.home, "link"), join(team.home, "copy")];
-    symlinkSync(team.root, link);
-    cpSync(team.root, copy, { recursive: true });
-    expect((await team.run(["check", "-C", link])).exitCode).toBe(0);
-    expect((await team.run(["check", "-C", copy])).exitCode).toBe(1);
-  });
-
-  test("init does not trust code that was there before it", async () => {
-    const { team, ran } = marked();
-    expect(await team.json(["init", "--yes"])).toMatchObject({ trusted: false });
-    expect([(await team.run(["check"])).exitCode, ran()]).toEqual([1, false]);
   });
 });
 

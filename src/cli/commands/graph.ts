@@ -1,13 +1,13 @@
 import { chartOf } from "../../graph/chart.ts";
-import type { GraphFormat } from "../../graph/formats.ts";
 import { renderGraph } from "../../graph/render.ts";
+import type { GraphFormat } from "../../roster/graph-formats.ts";
 import type { CommonOptions, ExitCode } from "../command.ts";
-import { loadAndWarn } from "../load.ts";
+import { loadRuntime } from "../load.ts";
 import { printDocument, printJson } from "../terminal.ts";
 
 export async function run(options: CommonOptions & { format?: GraphFormat }): Promise<ExitCode> {
-  const roster = await loadAndWarn(options);
+  const { roster, settings } = await loadRuntime(options);
   if (options.json) printJson(chartOf(roster));
-  else printDocument(renderGraph(roster, options.format ?? "tree"));
+  else printDocument(renderGraph(roster, options.format ?? settings.ui.graphFormat));
   return 0;
 }

@@ -41,6 +41,7 @@ export const harnessFields = {
   mcp: z.array(z.string()).optional().describe("The agent's MCP servers, by their names in `mcpServers`."),
   native: z
     .record(z.string(), z.record(z.string(), z.unknown()))
+    .register(hints, { needsTrust: true })
     .optional()
     .describe("By harness, keys that go unchanged into that harness's file for this agent."),
 };
@@ -52,6 +53,7 @@ export const harnessTeamFields = {
     .describe("The harnesses whose project files `roster gen` writes."),
   mcpServers: z
     .record(z.string(), mcpServer)
+    .register(hints, { needsTrust: true })
     .optional()
     .describe("MCP servers by name, for agents to list in `mcp`."),
 };

@@ -8,6 +8,8 @@ export interface Hints {
   orListOfKeys?: true;
   /** An object that switches a feature on even when empty, so absent is not empty. */
   switchesOn?: true;
+  /** It names commands, endpoints or secrets, so a project that sets it needs trust even in JSON. */
+  needsTrust?: true;
 }
 
 export const hints = z.registry<Hints>();

@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { hints } from "./hints.ts";
 import { secretReference } from "./secret.ts";
 
 const git = z.strictObject({
@@ -41,6 +42,7 @@ export const hostFields = {
     .describe("Folders shared with colleagues: each absolute path, and what this agent may do there."),
   secrets: z
     .record(z.string(), secretReference)
+    .register(hints, { needsTrust: true })
     .optional()
     .describe("Environment variables for the agent's shell and services, each read at run time."),
   git: git.optional().describe("The agent's identity in git."),

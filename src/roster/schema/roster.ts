@@ -3,6 +3,7 @@ import { agentInputSchema } from "./agent.ts";
 import { gateTeamFields } from "./gate.ts";
 import { harnessTeamFields } from "./harness.ts";
 import { hints } from "./hints.ts";
+import { settingsSchema } from "./settings.ts";
 
 const humanSchema = z.strictObject({
   description: z.string().optional().describe("Who this person is."),
@@ -12,7 +13,7 @@ const humanSchema = z.strictObject({
     .describe("Public keys, for the agents that list this person in `logins`."),
 });
 
-/** The settings that reach Nix, as `agentRoster.*`. */
+/** The keys that reach Nix, as `agentRoster.*`. */
 export const teamSchema = z.strictObject({
   mediator: z.string().describe("Where every escalation ends. Usually a person, with no agent entry."),
   humans: z
@@ -29,6 +30,7 @@ export const teamSchema = z.strictObject({
 });
 
 export const rosterSchema = teamSchema.extend({
+  ...settingsSchema.shape,
   defaults: agentInputSchema
     .optional()
     .describe("A partial agent under every agent: lists concatenate, maps merge, scalars yield."),

@@ -1,0 +1,107 @@
+// Layers of configuration, and who set each value. Pure.
+import type { Path } from "../roster/finding.ts";
+import { merge } from "../roster/merge.ts";
+import { hints } from "../roster/schema/hints.ts";
+import { type Settings, type SettingsInput, settingsSchema } from "../roster/schema/settings.ts";
+import { bare, childSchema, definition, isMap, type Schema, valueAt } from "../roster/schema/walk.ts";
+
+export interface Source {
+  /** `defaults` is the part of the project that lies under every agent. */
+  layer: "built-in" | "user" | "project" | "defaults" | "flags";
+  /** Relative to the project; absolute for the user's config; null where there is none. */
+  file: string | null;
+}
+
+export interface Layer<Value = SettingsInput> extends Source {
+  value: Value;
+}
+
+/** Who set one value. Each item of a list that layers add to has its own. */
+export interface ValueOrigin extends Source {
+  path: Path;
+  value: unknown;
+}
+
+function defaultsOf(schema: Schema): Record<string, unknown> {
+  const def = definition(bare(schema));
+  if (def.type !== "object" || hints.get(bare(schema))?.switchesOn) return {};
+  const fields = Object.entries(def.shape).flatMap(([key, field]) => {
+    let own = definition(field);
+    if (own.type === "optional") own = definition(own.innerType);
+    if (own.type === "default") return [[key, own.defaultValue]];
+    const inner = defaultsOf(field);
+    return Object.keys(inner).length > 0 ? [[key, inner]] : [];
+  });
+  return Object.fromEntries(fields);
+}
+
+/** The `default`s of a schema. */
+export function builtInLayer(schema: Schema): Layer<Record<string, unknown>> {
+  return { layer: "built-in", file: null, value: defaultsOf(schema) };
+}
+
+function valuesOnly(schema: Schema, layers: readonly Layer<unknown>[]): unknown {
+  return layers.reduce<unknown>((under, { value }) => merge(schema, under, value), {});
+}
+
+/** Lists concatenate, so an item is found by counting back through the layers from the end. */
+function setterOfItem(layers: readonly Layer<unknown>[], list: Path, fromEnd: number): Source | undefined {
+  let remaining = fromEnd;
+  return layers.findLast(({ value }) => {
+    const items = valueAt(value, list);
+    remaining -= Array.isArray(items) ? items.length : 0;
+    return remaining <= 0;
+  });
+}
+
+/** The origin of every value that merging `layers`, lowest first, gives. */
+export function originsOf(root: Schema, layers: readonly Layer<unknown>[]): ValueOrigin[] {
+  const origin = (path: Path, value: unknown, source: Source | undefined): ValueOrigin => ({
+    path,
+    // A closure's source may hold a secret.
+    value: typeof value === "function" ? "(a function)" : value,
+    layer: source?.layer ?? "built-in",
+    file: source?.file ?? null,
+  });
+  const walk = (schema: Schema | undefined, value: unknown, path: Path): ValueOrigin[] => {
+    if (isMap(value) && Object.keys(value).length > 0) {
+      return Object.entries(value).flatMap(([key, inner]) =>
+        walk(schema && childSchema(schema, key), inner, [...path, key]),
+      );
+    }
+    if (Array.isArray(value) && value.length > 0 && !(schema && hints.get(bare(schema))?.whole)) {
+      return value.map((item, at) =>
+        origin([...path, at], item, setterOfItem(layers, path, value.length - at)),
+      );
+    }
+    const setter = layers.findLast((layer) => valueAt(layer.value, path) !== undefined);
+    return [origin(path, value, setter)];
+  };
+  return walk(root, valuesOnly(root, layers), []);
+}
+
+export interface Layered {
+  settings: Settings;
+  /** Who set each of the settings. */
+  origins: ValueOrigin[];
+  /** Lowest first, each with what it says itself. */
+  layers: Layer[];
+}
+
+/** Lays `above`, lowest first, on the built-in settings. */
+export function layerSettings(above: readonly Layer[]): Layered {
+  const layers = [builtInLayer(settingsSchema), ...above];
+  const settings = valuesOnly(settingsSchema, layers) as Settings;
+  return { settings, origins: originsOf(settingsSchema, layers), layers };
+}
+
+/** The settings among the keys of a project's config. */
+export function projectLayer(config: SettingsInput, file: string | null): Layer {
+  const own = Object.entries(config).filter(([key]) => Object.hasOwn(settingsSchema.shape, key));
+  return { layer: "project", file, value: Object.fromEntries(own) };
+}
+
+/** The settings that are the same on every machine. Committed output may depend on these and on no others. */
+export function committedSettings(roster: SettingsInput): Settings {
+  return layerSettings([projectLayer(roster, null)]).settings;
+}

@@ -1,0 +1,24 @@
+import * as z from "zod";
+import { graphFormats } from "../graph-formats.ts";
+
+const ui = z.strictObject({
+  color: z
+    .enum(["auto", "always", "never"])
+    .default("auto")
+    .describe("When messages are coloured. `auto` means on a terminal, unless `NO_COLOR` is set."),
+  graphFormat: z.enum(graphFormats).default("tree").describe("What `roster graph` prints."),
+});
+
+/**
+ * The keys that sit at the top of both the user's config and the project's. Each `default` is part of the built-in
+ * layer. A key that names a command, an endpoint or a secret takes the hint `needsTrust`.
+ */
+export const settingsSchema = z.strictObject({
+  ui: ui.optional().describe("What the command line shows."),
+});
+
+/** The contents of the user's `config.json`. */
+export type SettingsInput = z.input<typeof settingsSchema>;
+
+/** The effective settings, in which every key with a built-in value is present. */
+export type Settings = z.output<typeof settingsSchema> & { ui: z.output<typeof ui> };
