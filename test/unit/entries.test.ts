@@ -3,8 +3,9 @@ import { join } from "node:path";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { syncFiles } from "../../src/files/apply.ts";
+import { editorsFor } from "../../src/files/entries/editor.ts";
 import { YamlExpression } from "../../src/files/entries/entry.ts";
-import { editor as json } from "../../src/files/entries/json.ts";
+import { rewrite } from "../../src/files/entries/rewrite.ts";
 import { sample } from "../support/arbitrary-roster.ts";
 import { project } from "../support/cli.ts";
 
@@ -27,6 +28,10 @@ const originals = {
     '{\n\t// mine\n\t"deny": ["x", "y"],\n\t"hooks": [\n\t\t{ "run": "mine" } // keep\n\t],\n\t"servers": { "mine": 1 } /* too */\n}\n',
   "b.json": '\ufeff{\r\n  "hooks": [\r\n    1,\r\n  ],\r\n}',
   "c.yaml": "# mine\nhooks:\n- run: mine # keep\nservers:\n  mine: [a, b]\n",
+  "e.yaml":
+    "base: &b { x: 1 }\nother:\n    <<: *b\n    on: yes\n    mode: 0755\n    id: 12345678901234567890\ndeny: [x]\n",
+  "f.json": '{\n  "servers": {\n    // "off": {}\n  },\n  "deny": [\n    // none yet\n  ]\n}\n',
+  "g.toml": "features.a = true\nfeatures.deep.b = 0o755\n",
   "d.toml": '# mine\nmodel = "x" # keep\n\n[servers.mine] # too\ncommand = "a"\n',
 };
 
@@ -60,21 +65,50 @@ describe.each(Object.entries(originals))("%s", (path, original) => {
   });
 });
 
-test("a JSON edit changes only its own value, in any layout", () => {
-  const layouts = fc.tuple(
-    fc.dictionary(fc.constantFrom("a", "b", "c"), fc.array(fc.nat(9))),
-    fc.constantFrom(0, 2, "\t"),
-    fc.boolean(),
-  );
-  for (const [value, indent, commented] of sample(layouts, 300)) {
-    const plain = JSON.stringify(value, null, indent);
-    const text = commented ? plain.replaceAll("\n", " // note, ]\n") : plain;
-    const added = json.set(text, ["b", value.b?.length ?? 0], "new");
-    expect(json.parse(added, "f")).toEqual({ ...value, b: [...(value.b ?? []), "new"] });
-    const { b: _, ...rest } = value;
-    expect(json.parse(json.remove(added, ["b"]), "f")).toEqual(rest);
-    expect(json.parse(json.remove(added, ["b", 0]), "f").b).toEqual([...(value.b ?? []), "new"].slice(1));
+test.each(["json", "yaml", "toml"])(
+  "any %s value can be rewritten into any other, and keeps its comments",
+  async (format) => {
+    const editor = (await editorsFor([{ format }]))[format];
+    const key = fc.constantFrom("a", "b", "c d");
+    const { map } = fc.letrec((tie) => ({
+      map: fc.dictionary(key, tie("value"), { minKeys: 1, noNullPrototype: true }),
+      value: fc.oneof(
+        { maxDepth: 3 },
+        fc.constantFrom(1, true, "no", "x\n# y"),
+        fc.array(fc.nat(2), { minLength: 1, maxLength: 3 }),
+        tie("map"),
+      ),
+    }));
+    const comment = format === "json" ? "// note, ]" : "# note";
+    for (const [before, after] of sample(fc.tuple(map, map), 300)) {
+      const edited = rewrite(`${comment}\n${editor.format(before)}${comment}\n`, "f", editor, after);
+      expect(editor.parse(edited, "f")).toEqual(after);
+      expect(edited.split(comment)).toHaveLength(3);
+    }
+  },
+);
+
+test("an entry may change its shape", async () => {
+  const { sync, read } = folder();
+  for (const [wanted, value] of [
+    [entry("key", "a.json", "a", { b: 1 }), { b: 1 }],
+    [entry("key", "a.json", "a/b", 1), { b: 1 }],
+    [entry("key", "a.json", "a", ["x"]), ["x"]],
+    [entry("item", "a.json", "a", "x"), ["x"]],
+  ]) {
+    expect((await sync([wanted])).conflicts).toEqual([]);
+    expect(JSON.parse(read("a.json"))).toEqual({ a: value });
   }
+});
+
+test.each([
+  ["a.json", '{ "servers": null }', '{ "servers": {\n  "x": 1\n} }'],
+  ["a.yaml", "servers: # none\n  # y: 2\nz: 1", "servers: # none\n  x: 1\n  # y: 2\nz: 1"],
+  ["a.yaml", "servers: {}", "servers:\n  x: 1\n"],
+])("%s holding %j gets its first entry", async (path, before, after) => {
+  const { sync, read } = folder({ [path]: before });
+  await sync([entry("key", path, "servers/x", 1)]);
+  expect(read(path)).toBe(after);
 });
 
 test("what the user had already written stays theirs", async () => {
@@ -106,8 +140,11 @@ test.each([
   ["a.json", '{ "a": 1 "b": 2 }', "not valid JSON"],
   ["a.json", '{ "servers": [] }', "`servers` must be a map"],
   ["a.yaml", "a: [1\nb: 2", "not valid YAML"],
+  ["a.yaml", "a: [*.log]", "not valid YAML"],
+  ["a.yaml", "a: &a { mine: 1 }\nservers: *a", "cannot edit this file safely"],
+  ["a.yaml", "a: &a { servers: { mine: 1 } }\n<<: *a", "cannot edit this file safely"],
   ["a.toml", "a = = 1", "not valid TOML"],
-  ["a.toml", "servers = { mine = 1 }", "cannot edit safely"],
+  ["a.toml", "servers = { mine = 1 }", "cannot edit this file safely"],
 ])("%s holding %j stops the run before any write", async (path, content, cause) => {
   const { sync, tree } = folder({ [path]: content });
   const { conflicts } = await sync(

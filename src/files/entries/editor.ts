@@ -1,13 +1,28 @@
 import type { Path } from "../../roster/finding.ts";
 import type { Entry, SettingsFormat } from "./entry.ts";
 
-/** Changes one value of a settings file and leaves the rest of its text alone. Texts have LF and no BOM. */
+/** New members for the end of a map, or of a list when the keys are numbers. */
+export interface Addition {
+  parent: Path;
+  members: [string | number, unknown][];
+}
+
+/**
+ * Changes values of a settings file and leaves the rest of its text alone. Texts have LF and no BOM.
+ * Each call parses once, however many values it changes. It may throw on a layout that it cannot edit.
+ */
 export interface Editor {
   /** Undefined for a file with no value. Refuses one that does not parse, naming the position. */
   parse(text: string, file: string): unknown;
-  /** Makes the maps on the way. A final index must be the length of its list, and appends. */
-  set(text: string, path: Path, value: unknown): string;
-  remove(text: string, path: Path): string;
+  /** A whole file. */
+  format(value: unknown): string;
+  replace(text: string, values: readonly [Path, unknown][]): string;
+  remove(text: string, paths: readonly Path[]): string;
+  add(text: string, additions: readonly Addition[]): string;
+  /** Returns a test of whether removing a map or list would take a comment with it. */
+  holdsComment?(text: string): (path: Path) => boolean;
+  /** A list is replaced, not edited item by item. */
+  wholeLists?: true;
 }
 
 export type Editors = Partial<Record<SettingsFormat, Editor>>;
@@ -34,6 +49,38 @@ export function nest(path: Path, value: unknown): unknown {
   return path.reduceRight((inner, key) => (typeof key === "number" ? [inner] : { [key]: inner }), value);
 }
 
+export function collect(members: Addition["members"]): unknown {
+  return typeof members[0]?.[0] === "number"
+    ? members.map(([, value]) => value)
+    : Object.fromEntries(members);
+}
+
+export type Splice = readonly [start: number, end: number, replacement: string];
+
+/** Splices that start together apply in the order given. */
+export function spliceAll(text: string, splices: readonly Splice[]): string {
+  let [result, at] = ["", 0];
+  for (const [start, end, replacement] of splices.toSorted((left, right) => left[0] - right[0])) {
+    result += text.slice(at, start) + replacement;
+    at = Math.max(at, end);
+  }
+  return result + text.slice(at);
+}
+
 export function splice(text: string, start: number, end: number, replacement: string): string {
-  return text.slice(0, start) + replacement + text.slice(end);
+  return spliceAll(text, [[start, end, replacement]]);
+}
+
+export function lineStart(text: string, offset: number): number {
+  return offset === 0 ? 0 : text.lastIndexOf("\n", offset - 1) + 1;
+}
+
+/** The offset just past the line that holds the last character before `offset`. */
+export function nextLine(text: string, offset: number): number {
+  return text.indexOf("\n", offset - 1) + 1 || text.length;
+}
+
+export function found<T>(node: T | null | undefined): T {
+  if (node === undefined || node === null) throw new Error("the file does not spell this value out");
+  return node;
 }

@@ -1,87 +1,144 @@
 // jsonc-parser's own `modify` reformats the neighbouring lines and drops the comments beside a removed value.
-import { findNodeAtLocation, type Node, parseTree, stripComments } from "jsonc-parser";
+import { findNodeAtLocation, type Node, parseTree, visit } from "jsonc-parser";
 import type { Path } from "../../roster/finding.ts";
 import { formatJson, parseJson } from "../json.ts";
-import { type Editor, nest, splice } from "./editor.ts";
+import { type Addition, collect, type Editor, found, lineStart, type Splice, spliceAll } from "./editor.ts";
 
-function tree(text: string): Node | undefined {
-  return parseTree(text, [], { allowTrailingComma: true });
+interface Source {
+  text: string;
+  /** The text with spaces in place of its comments. */
+  bare: string;
+  indentUnit: string;
+  at(path: Path): Node;
+}
+
+/** jsonc-parser's `stripComments` does not keep offsets. */
+function blankComments(text: string): string {
+  const blanks: Splice[] = [];
+  visit(text, {
+    onComment: (offset, length) => void blanks.push([offset, offset + length, " ".repeat(length)]),
+  });
+  return spliceAll(text, blanks);
+}
+
+function open(text: string): Source {
+  const root = found(parseTree(text, [], { allowTrailingComma: true }));
+  const indentUnit = /^[ \t]+(?=["[{])/m.exec(text)?.[0] ?? "  ";
+  return {
+    text,
+    bare: blankComments(text),
+    indentUnit,
+    at: (path) => found(findNodeAtLocation(root, [...path])),
+  };
 }
 
 function end(node: Node): number {
   return node.offset + node.length;
 }
 
-function indentAt(text: string, offset: number): string {
-  return /^[ \t]*/.exec(text.slice(text.lastIndexOf("\n", offset - 1) + 1, offset))?.[0] ?? "";
+function indentAt({ text }: Source, offset: number): string {
+  return /^[ \t]*/.exec(text.slice(lineStart(text, offset), offset))?.[0] ?? "";
 }
 
-function indentUnit(text: string): string {
-  return /^[ \t]+(?=["[{])/m.exec(text)?.[0] ?? "  ";
+function render({ indentUnit }: Source, value: unknown, indent: string): string {
+  return JSON.stringify(value, null, indentUnit).replaceAll("\n", `\n${indent}`);
 }
 
-function render(text: string, value: unknown, indent: string): string {
-  return JSON.stringify(value, null, indentUnit(text)).replaceAll("\n", `\n${indent}`);
-}
-
-/** The offset of the comma that follows a member, past any comments. */
-function commaAfter(text: string, member: Node): number | undefined {
-  const gap = /^\s*,/.exec(stripComments(text.slice(end(member)), " "));
+function commaAfter({ bare }: Source, member: Node): number | undefined {
+  const gap = /^\s*,/.exec(bare.slice(end(member)));
   return gap === null ? undefined : end(member) + gap[0].length - 1;
 }
 
-function append(text: string, parent: Node, key: string | number, value: unknown): string {
-  const label = typeof key === "string" ? `${JSON.stringify(key)}: ` : "";
+function replacement(source: Source, node: Node, value: unknown): Splice {
+  return [node.offset, end(node), render(source, value, indentAt(source, node.offset))];
+}
+
+function addition(source: Source, { parent: path, members }: Addition): Splice[] {
+  const parent = source.at(path);
+  if (parent.type === "null") return [replacement(source, parent, collect(members))];
+  const label = (key: string | number): string => (typeof key === "string" ? `${JSON.stringify(key)}: ` : "");
   const last = parent.children?.at(-1);
   const closing = end(parent) - 1;
-  const isInline = !text.slice(parent.offset, closing).includes("\n");
-  if (last !== undefined && isInline)
-    return splice(text, end(last), end(last), `, ${label}${JSON.stringify(value)}`);
-
-  const outer = indentAt(text, parent.offset);
-  const indent = (last && indentAt(text, last.offset)) || outer + indentUnit(text);
-  const comma = last && commaAfter(text, last);
-  const member = `\n${indent}${label}${render(text, value, indent)}${comma === undefined ? "" : ","}`;
-  // After the comments that follow the last member, so that they stay with it.
-  const at = text.slice(0, closing).trimEnd().length;
-  const added = isInline ? splice(text, at, closing, `${member}\n${outer}`) : splice(text, at, at, member);
-  return last === undefined || comma !== undefined ? added : splice(added, end(last), end(last), ",");
-}
-
-function set(text: string, path: Path, value: unknown): string {
-  const root = tree(text);
-  if (root === undefined)
-    return (text.trim() === "" ? "" : `${text.trimEnd()}\n`) + formatJson(nest(path, value));
-  let node = root;
-  for (const [depth, key] of path.entries()) {
-    const child = findNodeAtLocation(node, [key]);
-    if (child === undefined) return append(text, node, key, nest(path.slice(depth + 1), value));
-    node = child;
+  const inside = source.text.slice(parent.offset, closing);
+  const isInline = !inside.includes("\n");
+  if (last !== undefined && isInline) {
+    return [
+      [
+        end(last),
+        end(last),
+        members.map(([key, value]) => `, ${label(key)}${JSON.stringify(value)}`).join(""),
+      ],
+    ];
   }
-  return splice(text, node.offset, end(node), render(text, value, indentAt(text, node.offset)));
+
+  const outer = indentAt(source, parent.offset);
+  const indent = (last && indentAt(source, last.offset)) || outer + source.indentUnit;
+  const lines = members
+    .map(([key, value]) => `\n${indent}${label(key)}${render(source, value, indent)}`)
+    .join(",");
+  // After the comments that follow the last member, so that they stay with it.
+  const at = parent.offset + inside.trimEnd().length;
+  if (last === undefined) return [isInline ? [at, closing, `${lines}\n${outer}`] : [at, at, lines]];
+  if (commaAfter(source, last) !== undefined) return [[at, at, `${lines},`]];
+  return [
+    [end(last), end(last), ","],
+    [at, at, lines],
+  ];
 }
 
-function remove(text: string, path: Path): string {
-  const root = tree(text);
-  const node = root && findNodeAtLocation(root, [...path]);
-  const member = node?.parent?.type === "property" ? node.parent : node;
-  const siblings = member?.parent?.children;
-  if (member === undefined || siblings === undefined) return text;
-
-  const own = commaAfter(text, member);
-  const previous = siblings[siblings.indexOf(member) - 1];
-  const comma = own ?? (previous && commaAfter(text, previous));
-  const rest = own === undefined ? text : splice(text, own, own + 1, "");
+function removal(source: Source, member: Node): Splice[] {
+  const { text } = source;
+  const comma = commaAfter(source, member);
+  const before = text.slice(lineStart(text, member.offset), member.offset);
+  const isLastOnLine = /^[ \t]*,?[ \t]*(\n|$)/.test(text.slice(end(member)));
   // Its line break goes too, unless that would pull what follows into a line comment.
-  const before = text.slice(0, member.offset);
-  const isLastOnLine = /^[ \t]*(\n|$)/.test(rest.slice(end(member)));
-  const start = before.replace(isLastOnLine ? /\n?[ \t]*$/ : /(?<=\S)[ \t]*$/, "").length;
-  const without = splice(rest, start, end(member), "");
-  return own === undefined && comma !== undefined ? splice(without, comma, comma + 1, "") : without;
+  const space =
+    before.trim() !== "" ? before.length - before.trimEnd().length : isLastOnLine ? before.length + 1 : 0;
+  return [
+    [member.offset - space, end(member), ""],
+    ...(comma === undefined ? [] : [[comma, comma + 1, ""] as const]),
+  ];
+}
+
+function remove(text: string, paths: readonly Path[]): string {
+  const source = open(text);
+  const members = new Set(
+    paths.map(source.at).map((node) => (node.parent?.type === "property" ? node.parent : node)),
+  );
+  const dangling = [...new Set([...members].map(({ parent }) => parent))].flatMap((parent): Splice[] => {
+    const siblings = parent?.children ?? [];
+    const [last, lastKept] = [siblings.at(-1), siblings.findLast((member) => !members.has(member))];
+    const comma =
+      last && lastKept && commaAfter(source, last) === undefined ? commaAfter(source, lastKept) : undefined;
+    return comma === undefined ? [] : [[comma, comma + 1, ""]];
+  });
+  return spliceAll(text, [...dangling, ...[...members].flatMap((member) => removal(source, member))]);
 }
 
 export const editor: Editor = {
-  parse: (text, file) => (stripComments(text).trim() === "" ? undefined : parseJson(text, file)),
-  set,
+  parse: (text, file) => (blankComments(text).trim() === "" ? undefined : parseJson(text, file)),
+  format: formatJson,
   remove,
+
+  replace(text, values): string {
+    const source = open(text);
+    return spliceAll(
+      text,
+      values.map(([path, value]) => replacement(source, source.at(path), value)),
+    );
+  },
+
+  add(text, additions): string {
+    const source = open(text);
+    return spliceAll(
+      text,
+      additions.flatMap((added) => addition(source, added)),
+    );
+  },
+
+  holdsComment(text): (path: Path) => boolean {
+    const { at, bare } = open(text);
+    return (path) =>
+      bare.slice(at(path).offset, end(at(path))) !== text.slice(at(path).offset, end(at(path)));
+  },
 };

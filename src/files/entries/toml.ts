@@ -1,78 +1,92 @@
 import { parse, stringify, TomlError } from "smol-toml";
 import { type AST, getStaticTOMLValue, parseTOML } from "toml-eslint-parser";
 import { type Path, refuse } from "../../roster/finding.ts";
-import { type Editor, nest, splice } from "./editor.ts";
+import {
+  type Addition,
+  type Editor,
+  found,
+  lineStart,
+  nest,
+  nextLine,
+  type Splice,
+  spliceAll,
+} from "./editor.ts";
 
-interface Table {
+/** A table's header or a key's line, with the whole path that it defines. */
+interface Line {
   path: Path;
-  /** Absent for the top of the file. */
-  header?: AST.TOMLTable;
-  pairs: AST.TOMLKeyValue[];
+  range: AST.Range;
+  /** How many keys of the path come from the header above. */
+  depth: number;
+  value?: AST.Range;
 }
 
-function tables(text: string): Table[] {
-  const { body } = parseTOML(text, { tomlVersion: "1.1" }).body[0];
-  return [
-    { path: [], pairs: body.filter((node) => node.type === "TOMLKeyValue") },
-    ...body
-      .filter((node) => node.type === "TOMLTable")
-      .map((header) => ({ path: header.resolvedKey, header, pairs: header.body })),
-  ];
+function linesOf(text: string): Line[] {
+  const pair = (table: Path, { key, value, range }: AST.TOMLKeyValue): Line => ({
+    path: [...table, ...getStaticTOMLValue(key)],
+    range,
+    depth: table.length,
+    value: value.range,
+  });
+  return parseTOML(text, { tomlVersion: "1.1" }).body[0].body.flatMap((node): Line[] => {
+    if (node.type === "TOMLKeyValue") return [pair([], node)];
+    const end = text.indexOf("]", node.key.range[1]) + (node.kind === "array" ? 2 : 1);
+    const header: Line = {
+      path: node.resolvedKey,
+      range: [node.range[0], end],
+      depth: node.resolvedKey.length,
+    };
+    return [header, ...node.body.map((line) => pair(node.resolvedKey, line))];
+  });
 }
 
-function startsWith(path: Path, prefix: Path): boolean {
-  return prefix.every((key, at) => path[at] === key);
-}
-
-function keyOf({ path }: Table, pair: AST.TOMLKeyValue): Path {
-  return [...path, ...getStaticTOMLValue(pair.key)];
-}
-
-/** Removes whole lines. A comment at the end of the last one stays. */
-function cut(text: string, [start, end]: AST.Range, withBlankLine: boolean): string {
-  const rest = /^[ \t]*\n?/.exec(text.slice(end))?.[0] ?? "";
-  const lineStart = text.slice(0, start).replace(/[ \t]*$/, "").length;
-  const hasBlankLine = withBlankLine && text.endsWith("\n\n", lineStart);
-  return splice(text, lineStart - Number(hasBlankLine), end + rest.length, "");
-}
-
-function remove(text: string, path: Path): string {
-  return tables(text).reduceRight((rest, table) => {
-    const doomed = table.pairs.filter((pair) => startsWith(keyOf(table, pair), path));
-    const emptied = doomed.reduceRight((shorter, { range }) => cut(shorter, range, false), rest);
-    if (table.header === undefined || !startsWith(table.path, path)) return emptied;
-    const [start] = table.header.range;
-    return cut(
-      emptied,
-      [
-        start,
-        table.header.key.range[1] + (/^\s*\]+/.exec(text.slice(table.header.key.range[1]))?.[0].length ?? 0),
-      ],
-      true,
-    );
-  }, text);
-}
-
-function toml(value: unknown): string {
+function format(value: unknown): string {
   return `${stringify(value).trim()}\n`;
 }
 
-function set(text: string, path: Path, value: unknown): string {
-  const isPlain = !toml({ key: value }).startsWith("[");
-  const line = toml(nest(path.slice(-1), value));
-  const isPath = (found: Path, wanted: Path): boolean =>
-    found.length === wanted.length && startsWith(found, wanted);
-  const pair = tables(text).flatMap((table) => table.pairs.filter((it) => isPath(keyOf(table, it), path)))[0];
-  if (isPlain && pair !== undefined)
-    return splice(text, ...pair.value.range, toml({ key: value }).slice(6, -1));
+function spell(value: unknown): string {
+  return format({ key: value }).slice("key = ".length, -1);
+}
 
-  const cleared = remove(text, path);
-  const rest = cleared === "" || cleared.endsWith("\n") ? cleared : `${cleared}\n`;
-  const parent = isPlain ? tables(rest).find((table) => isPath(table.path, path.slice(0, -1))) : undefined;
-  if (parent === undefined) return `${rest}${rest === "" ? "" : "\n"}${toml(nest(path, value))}`;
-  const anchor = parent.pairs.at(-1) ?? parent.header;
-  const at = anchor === undefined ? 0 : rest.indexOf("\n", anchor.range[1]) + 1;
-  return splice(rest, at, at, line);
+function remove(text: string, paths: readonly Path[]): string {
+  const doomed = new Set(paths.map((path) => JSON.stringify(path)));
+  const lines = linesOf(text).filter(({ path }) =>
+    path.some((_, at) => doomed.has(JSON.stringify(path.slice(0, at + 1)))),
+  );
+  const splices = lines.map(({ range: [start, end], value }): Splice => {
+    const from = lineStart(text, start);
+    const hasBlankLine = value === undefined && text.endsWith("\n\n", from);
+    // A comment at the end of the line stays.
+    return [from - Number(hasBlankLine), end + (/^[ \t]*\n?/.exec(text.slice(end))?.[0].length ?? 0), ""];
+  });
+  return spliceAll(text, splices);
+}
+
+/** Plain values go beside their siblings, and tables at the end of the file. */
+function add(original: string, additions: readonly Addition[]): string {
+  const text = original === "" || original.endsWith("\n") ? original : `${original}\n`;
+  const lines = linesOf(text);
+  const beside: Splice[] = [];
+  const tables: string[] = [];
+  for (const { parent, members } of additions) {
+    const isTable = ([, value]: Addition["members"][number]): boolean =>
+      format({ key: value }).startsWith("[");
+    const plain = members.filter((member) => !isTable(member));
+    const sibling = lines.findLast(
+      ({ path, depth }) => depth <= parent.length && parent.every((key, at) => path[at] === key),
+    );
+    if (sibling === undefined && parent.length > 0) {
+      tables.push(format(nest(parent, Object.fromEntries(members))));
+      continue;
+    }
+    const at = sibling === undefined ? 0 : nextLine(text, sibling.range[1]);
+    const dotted = parent
+      .slice(sibling?.depth)
+      .map((key) => `${format({ [key]: 0 }).slice(0, -" = 0\n".length)}.`);
+    beside.push([at, at, plain.map(([key, value]) => dotted.join("") + format({ [key]: value })).join("")]);
+    for (const [key, value] of members.filter(isTable)) tables.push(format(nest([...parent, key], value)));
+  }
+  return [spliceAll(text, beside), ...tables].filter((part) => part !== "").join("\n");
 }
 
 export const editor: Editor = {
@@ -85,6 +99,17 @@ export const editor: Editor = {
       return refuse("syntax", `not valid TOML: ${cause}`, { file, line: error.line, column: error.column });
     }
   },
-  set,
+
+  replace(text, values): string {
+    const ranges = new Map(linesOf(text).map(({ path, value }) => [JSON.stringify(path), value]));
+    return spliceAll(
+      text,
+      values.map(([path, value]) => [...found(ranges.get(JSON.stringify(path))), spell(value)]),
+    );
+  },
+
+  format,
   remove,
+  add,
+  wholeLists: true,
 };

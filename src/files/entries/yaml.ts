@@ -1,7 +1,27 @@
-import { type Document, isCollection, parseDocument, type ScalarTag } from "yaml";
-import { refuse } from "../../roster/finding.ts";
+// Splices text: saving a parsed document would respell values such as `0755`, `yes` and `<<`.
+import {
+  type Document,
+  isCollection,
+  isMap,
+  isScalar,
+  isSeq,
+  type Node,
+  parseDocument,
+  type ScalarTag,
+  stringify,
+} from "yaml";
+import { type Path, refuse } from "../../roster/finding.ts";
 import { positionAt } from "../decode.ts";
-import { type Editor, nest } from "./editor.ts";
+import {
+  type Addition,
+  collect,
+  type Editor,
+  found,
+  lineStart,
+  nextLine,
+  type Splice,
+  spliceAll,
+} from "./editor.ts";
 import { YamlExpression } from "./entry.ts";
 
 const expressionTag: ScalarTag = {
@@ -11,20 +31,89 @@ const expressionTag: ScalarTag = {
   stringify: ({ value }) => JSON.stringify((value as YamlExpression)["!!js"]),
 };
 
-function open(text: string): Document {
-  // Text such as `no` is quoted, since a YAML 1.1 reader would take it for a boolean.
-  return parseDocument(text, { customTags: [expressionTag], compat: "yaml-1.1", prettyErrors: false });
+/** From a member's key or dash to the end of its value. */
+interface Member {
+  key: unknown;
+  start: number;
+  end: number;
 }
 
-/** Follows the file's own style where the library would otherwise impose its own. */
-function save(document: Document, original: string): string {
-  const indent = /^( +)[^\s#]/m.exec(original)?.[1]?.length ?? 2;
-  const indentSeq = !/^( *)[^\s#-].*:\n\1- /m.test(original);
-  return document.toString({
-    lineWidth: 0,
-    indent,
-    indentSeq,
-    flowCollectionPadding: /[[{] \S/.test(original),
+function open(text: string): Document {
+  const options = { merge: true, keepSourceTokens: true, prettyErrors: false, uniqueKeys: false };
+  return parseDocument(text, { customTags: [expressionTag], ...options });
+}
+
+/** A scalar is always one line. Text such as `no` is quoted, since a YAML 1.1 reader would take it for a boolean. */
+function render(value: unknown, collectionStyle: "block" | "flow"): string {
+  const oneLine = { lineWidth: 0, blockQuote: false, doubleQuotedAsJSON: true, singleQuote: false };
+  const text = { defaultStringType: "QUOTE_DOUBLE", defaultKeyType: "PLAIN", compat: "yaml-1.1" } as const;
+  const style = collectionStyle === "flow" ? { collectionStyle } : {};
+  return stringify(value, {
+    customTags: [expressionTag],
+    aliasDuplicateObjects: false,
+    ...oneLine,
+    ...text,
+    ...style,
+  });
+}
+
+function rangeOf(node: unknown): [number, number, number] {
+  return found(found(node as Node).range);
+}
+
+/** Where a node's own text ends. A block's range also covers the comments after it. */
+function endOf(node: unknown): number {
+  if (isSeq(node) && !node.flow) return endOf(node.items.at(-1));
+  if (isMap(node) && !node.flow) return endOf(node.items.at(-1)?.value ?? node.items.at(-1)?.key);
+  return rangeOf(node)[1];
+}
+
+function membersOf(node: unknown): Member[] {
+  if (isMap(node)) {
+    return node.items.map(({ key, value }) => ({
+      key: String(key),
+      start: rangeOf(key)[0],
+      end: endOf(value ?? key),
+    }));
+  }
+  const list = found(isSeq(node) ? node : undefined);
+  const tokens = list.srcToken?.type === "block-seq" ? list.srcToken.items : [];
+  return list.items.map((item, key) => {
+    const dash = tokens[key]?.start.find(({ type }) => type === "seq-item-ind");
+    return { key, start: dash?.offset ?? rangeOf(item)[0], end: endOf(item) };
+  });
+}
+
+function addition(text: string, document: Document, { parent: path, members }: Addition): Splice[] {
+  const parent = document.getIn(path, true);
+  const linesAfter = (offset: number, column: number): Splice => {
+    const at = nextLine(text, offset);
+    const lines = render(collect(members), "block").replace(/^(?=.)/gm, " ".repeat(column));
+    return [at, at, (text[at - 1] === "\n" ? "" : "\n") + lines];
+  };
+  if (isScalar(parent) || (isCollection(parent) && parent.items.length === 0)) {
+    const [start, end] = rangeOf(parent);
+    const column = path.length === 0 ? 0 : text.slice(lineStart(text, start)).search(/\S/) + 2;
+    return [[start - Number(end > start && text[start - 1] === " "), end, ""], linesAfter(end, column)];
+  }
+  const last = found(membersOf(parent).at(-1));
+  if (!(isCollection(parent) && parent.flow))
+    return [linesAfter(last.end, last.start - lineStart(text, last.start))];
+  return [[last.end, last.end, `, ${render(collect(members), "flow").trim().slice(1, -1).trim()}`]];
+}
+
+function removal(text: string, parent: unknown, keys: ReadonlySet<unknown>): Splice[] {
+  const members = membersOf(parent);
+  const firstKept = members.findIndex(({ key }) => !keys.has(key));
+  return members.flatMap(({ key, start, end }, at): Splice[] => {
+    if (!keys.has(key)) return [];
+    if (isCollection(parent) && parent.flow) {
+      const leads = firstKept < 0 || at < firstKept;
+      return [leads ? [start, members[at + 1]?.start ?? end, ""] : [members[at - 1]?.end ?? start, end, ""]];
+    }
+    const [from, to] = [lineStart(text, start), nextLine(text, end)];
+    const comments = text.slice(from, to).match(/^[ \t]*#.*\n/gm) ?? [];
+    return [[from, to, comments.join("")]];
   });
 }
 
@@ -34,23 +123,48 @@ export const editor: Editor = {
     const [fault] = document.errors;
     if (fault !== undefined)
       refuse("syntax", `not valid YAML: ${fault.message}`, { file, ...positionAt(text, fault.pos[0]) });
-    return document.toJS() ?? undefined;
+    try {
+      return document.toJS() ?? undefined;
+    } catch (error) {
+      return refuse("syntax", `not valid YAML: ${error instanceof Error ? error.message : error}`, { file });
+    }
   },
 
-  set(text, path, value): string {
+  format: (value) => render(value, "block"),
+
+  replace(text, values): string {
     const document = open(text);
-    // `key:` with nothing after it is null, and is replaced like a missing map.
-    const depth = path.findIndex((_, at) => !isCollection(document.getIn(path.slice(0, at), true)));
-    const known = depth < 0 ? path : path.slice(0, depth);
-    const node = document.createNode(nest(path.slice(known.length), value));
-    if (known.length === 0) document.contents = node;
-    else document.setIn(known, node);
-    return save(document, text);
+    const splices = values.map(([path, value]): Splice => {
+      const [start, end] = rangeOf(document.getIn(path, true));
+      // An expression's tag lies before its range, and is already there.
+      const source = render(value, "flow")
+        .trim()
+        .replace(text.endsWith("!!js ", start) ? /^!!js / : /^/, "");
+      return [start, end, (start === end && text[start - 1] !== " " ? " " : "") + source];
+    });
+    return spliceAll(text, splices);
   },
 
-  remove(text, path): string {
+  remove(text, paths): string {
     const document = open(text);
-    document.deleteIn(path);
-    return save(document, text);
+    const doomed = new Map<unknown, Set<Path[number] | undefined>>();
+    for (const path of paths) {
+      const parent = document.getIn(path.slice(0, -1), true);
+      doomed.set(parent, (doomed.get(parent) ?? new Set()).add(path.at(-1)));
+    }
+    return spliceAll(
+      text,
+      [...doomed].flatMap(([parent, keys]) => removal(text, parent, keys)),
+    );
+  },
+
+  add(text, additions): string {
+    const document = open(text);
+    // Where two end on one line, the inner one must come first.
+    const innerFirst = additions.toSorted((left, right) => right.parent.length - left.parent.length);
+    return spliceAll(
+      text,
+      innerFirst.flatMap((added) => addition(text, document, added)),
+    );
   },
 };
