@@ -35,12 +35,17 @@ let
     " "
     "\t"
   ];
+  # `genericClosure` is Nix's only loop that can stop early and uses no stack.
   withoutLeading =
     characters: text:
-    if builtins.elem (substring 0 1 text) characters then
-      withoutLeading characters (substring 1 (stringLength text) text)
-    else
-      text;
+    let
+      isLeading = at: builtins.elem (substring at 1 text) characters;
+      offsets = builtins.genericClosure {
+        startSet = [ { key = 0; } ];
+        operator = { key }: if isLeading key then [ { key = key + 1; } ] else [ ];
+      };
+    in
+    if isLeading 0 then substring (length offsets - 1) (stringLength text) text else text;
 in
 rec {
   lines = text: filter isString (split "\n" text);

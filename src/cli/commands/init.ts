@@ -13,6 +13,7 @@ const adviceWhenKept: Record<string, string> = {
   "package.json": 'Add "gen": "roster gen --trust" to the scripts in your package.json.',
   "tsconfig.json":
     'Have your tsconfig.json include "agents" and "roster.config.ts", to get types in the editor.',
+  ".gitignore": "Have your .gitignore list node_modules and result.",
   "flake.nix": "Import ./modules/nixos.nix and ./modules/generated/roster.nix in a host of your flake.nix.",
 };
 
