@@ -20,6 +20,7 @@
       common = import ./modules/flake-outputs.nix {
         inherit nixpkgs home-manager;
         exampleHost = ./templates/project/example-host.nix;
+        extraModules = [ ./nix/host-package.nix ];
       };
 
       perSystem = f: builtins.mapAttrs (system: _: f system nixpkgs.legacyPackages.${system}) common.checks;

@@ -3,6 +3,8 @@
   nixpkgs,
   home-manager,
   exampleHost,
+  # Imported beside the NixOS and the home-manager module.
+  extraModules ? [ ],
 }:
 let
   inherit (nixpkgs) lib;
@@ -20,11 +22,12 @@ let
       throw "modules/generated/roster.nix is missing. Run `roster gen`. In a git repository, then run `git add modules`: a flake sees only tracked files.";
 
   withAndWithoutTeam = module: {
-    default = module;
+    default.imports = [ module ] ++ extraModules;
     roster.imports = [
       module
       team
-    ];
+    ]
+    ++ extraModules;
   };
 
   nixosModules = withAndWithoutTeam ./nixos.nix;
@@ -33,7 +36,11 @@ let
   checkAssertions =
     pkgs:
     let
-      inherit (lib.evalModules { modules = [ (withAndWithoutTeam ./agents.nix).roster ]; }) config;
+      modules = [
+        ./agents.nix
+        team
+      ];
+      inherit (lib.evalModules { inherit modules; }) config;
       failed = lib.filter (entry: !entry.assertion) config.assertions;
     in
     if failed == [ ] then

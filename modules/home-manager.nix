@@ -25,6 +25,7 @@ in
   imports = [
     ./agents.nix
     ./home
+    ./host/standalone.nix
   ];
 
   options.agentRoster.agent = lib.mkOption {

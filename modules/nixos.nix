@@ -8,5 +8,6 @@
     ./nixos/homes.nix
     ./nixos/working-directories.nix
     ./nixos/restore-prompts.nix
+    ./nixos/harnesses.nix
   ];
 }

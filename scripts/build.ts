@@ -1,13 +1,14 @@
-// Builds dist/: the bundled command and library, their type declarations, and the JSON Schemas.
+// Builds dist/: the bundled command and library, the one-file command for hosts, type declarations, and the JSON Schemas.
 import { chmodSync, existsSync, mkdtempSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { join } from "node:path";
-import { build, type Plugin } from "esbuild";
+import { type BuildOptions, build, type Plugin } from "esbuild";
 import { execaNode } from "execa";
 import * as z from "zod";
 import { agentInputSchema } from "../src/roster/schema/agent.ts";
 import { rosterSchema } from "../src/roster/schema/roster.ts";
 import { settingsSchema } from "../src/roster/schema/settings.ts";
+import { hostBundle } from "./host-bundle.ts";
 import { precompileTemplate } from "./precompile-template.ts";
 
 const templates: Plugin = {
@@ -19,27 +20,32 @@ const templates: Plugin = {
   },
 };
 
+const common: BuildOptions = {
+  bundle: true,
+  format: "esm",
+  platform: "node",
+  target: "node20.19",
+  // esbuild has a native binary; ts-morph is large and rarely needed.
+  external: ["esbuild", "ts-morph"],
+  // The default build of jsonc-parser hides its imports from a bundler.
+  mainFields: ["module", "main"],
+  banner: {
+    js: 'import { createRequire as __require_ } from "node:module"; const require = __require_(import.meta.url);',
+  },
+  plugins: [templates],
+  logLevel: "warning",
+};
+
 async function bundle(folder: string): Promise<void> {
   await build({
+    ...common,
     entryPoints: { cli: "src/cli/main.ts", index: "src/index.ts" },
     outdir: folder,
-    bundle: true,
     // A command loads only the chunks that it needs.
     splitting: true,
-    format: "esm",
-    platform: "node",
-    target: "node20.19",
-    // esbuild has a native binary; ts-morph is large and rarely needed.
-    external: ["esbuild", "ts-morph"],
-    // The default build of jsonc-parser hides its imports from a bundler.
-    mainFields: ["module", "main"],
-    banner: {
-      js: 'import { createRequire as __require_ } from "node:module"; const require = __require_(import.meta.url);',
-    },
-    plugins: [templates],
-    logLevel: "warning",
   });
   chmodSync(join(folder, "cli.js"), 0o755);
+  writeFileSync(join(folder, "host.mjs"), await hostBundle(common));
 }
 
 async function declarations(folder: string): Promise<void> {

@@ -2,6 +2,7 @@
 { lib, ... }:
 {
   imports = [
+    ./harness.nix
     ./prompt.nix
     ./shell.nix
     ./working-directory.nix

@@ -29,6 +29,8 @@ export interface Command {
   usage: string;
   summary: string;
   example: string;
+  /** Left out of the help, as only the Nix modules run it. */
+  hidden?: true;
   flags?: readonly Flag[];
   subcommands?: readonly Command[];
   load?: () => Promise<{ run: Run }>;

@@ -5,11 +5,12 @@ import { followSettings } from "./color.ts";
 import { type Command, type CommonOptions, type Flag, setFlag } from "./command.ts";
 import { editingCommands } from "./editing.ts";
 import { harnessCommands } from "./harness.ts";
+import { hostCommand } from "./host.ts";
 
 export const groups: Record<string, readonly Command[]> = {
   "Author:": authoringCommands,
   "Edit:": editingCommands,
-  "Harness:": harnessCommands,
+  "Harness:": [...harnessCommands, hostCommand],
 };
 
 function optionFor({ flags, description, choices, repeatable, conflicts }: Flag): Option {
@@ -21,8 +22,11 @@ function optionFor({ flags, description, choices, repeatable, conflicts }: Flag)
 }
 
 async function execute(load: NonNullable<Command["load"]>, parser: Parser): Promise<number> {
-  const { C: directory = ".", ...given } = parser.optsWithGlobals();
-  const options: CommonOptions = { ...given, directory, onSettings: followSettings };
+  const { C: chosen, deployed, ...given } = parser.optsWithGlobals();
+  // On a host, the project that the operator deployed is the default. No other gets its trust.
+  const isDeployed = chosen === undefined && deployed !== undefined;
+  const project = isDeployed ? { directory: deployed, trust: true } : { directory: chosen ?? "." };
+  const options: CommonOptions = { ...given, ...project, onSettings: followSettings };
   try {
     return await (await load()).run(options as never, parser.processedArgs as never);
   } catch (error) {
@@ -31,7 +35,9 @@ async function execute(load: NonNullable<Command["load"]>, parser: Parser): Prom
 }
 
 function register(parent: Parser, command: Command, finish: (code: number) => void): void {
-  const parser = parent.command(command.usage).description(command.summary);
+  const parser = parent
+    .command(command.usage, { hidden: command.hidden ?? false })
+    .description(command.summary);
   parser.addHelpText("after", `\nExample:\n  ${command.example}`);
   for (const flag of command.flags ?? []) parser.addOption(optionFor(flag));
   for (const subcommand of command.subcommands ?? []) register(parser, subcommand, finish);
@@ -48,6 +54,7 @@ export async function runProgram(args: readonly string[]): Promise<number> {
     .option("-C <dir>", "work on the project in this folder")
     .option("--trust", "trust this project for this run")
     .addOption(optionFor(setFlag))
+    .addOption(new Option("--deployed <dir>").hideHelp())
     .configureHelp({ showGlobalOptions: true })
     .exitOverride();
   for (const [heading, commands] of Object.entries(groups)) {

@@ -8,7 +8,7 @@ import { isEntry, type OnDisk, type Snapshot, type Wanted } from "./plan.ts";
 import { readStored } from "./stored.ts";
 import { attempt, unlessMissing } from "./system-error.ts";
 
-function staysInside(path: string): boolean {
+export function staysInside(path: string): boolean {
   return (
     !path.includes("\0") &&
     path.split("/").every((part) => !["", ".", "..", ".git"].includes(part.toLowerCase()))

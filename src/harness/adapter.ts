@@ -1,5 +1,6 @@
 // The skeleton that every harness fills in. All of it is pure: an adapter reads no file, variable or clock.
 import type { Output, Wanted } from "../files/plan.ts";
+import type { InstalledGate } from "../gate/hooks.ts";
 import type { HarnessId } from "../roster/schema/harness.ts";
 import type { Roster } from "../roster/types.ts";
 
@@ -27,6 +28,11 @@ export interface Wiring {
 export interface AccountPlace {
   home: string;
   workingDirectory: string;
+}
+
+export interface HostPlace {
+  /** The host's spawn gate, which lets every account but an agent's pass. */
+  gate: InstalledGate;
 }
 
 export interface LaunchRequest {
@@ -60,7 +66,7 @@ export interface Adapter {
   project(roster: Roster): Wiring;
   /** The files of one agent's own account, relative to its home. */
   account(roster: Roster, name: string, place: AccountPlace): Wiring;
-  /** The files that hold for a whole host and that no agent can switch off, relative to `/etc`. */
-  managed?(roster: Roster): Wiring;
+  /** Host-wide files that no agent can switch off, relative to `/etc`. modules/host/harnesses.json lists them. */
+  managed?(roster: Roster, place: HostPlace): Wiring;
   launch(roster: Roster, name: string, request: LaunchRequest): Launch;
 }

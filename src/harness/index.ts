@@ -4,7 +4,7 @@ import type { Problem } from "../roster/finding.ts";
 import { agentNamed } from "../roster/lookup.ts";
 import type { HarnessId } from "../roster/schema/harness.ts";
 import type { Roster } from "../roster/types.ts";
-import type { AccountPlace, Adapter, Wiring } from "./adapter.ts";
+import type { AccountPlace, Adapter, HostPlace, Wiring } from "./adapter.ts";
 import { reportLosses } from "./losses.ts";
 
 const adapters: Partial<Record<HarnessId, () => Promise<{ adapter: Adapter }>>> = {
@@ -44,7 +44,7 @@ export function accountFiles(roster: Roster, name: string, place: AccountPlace):
 }
 
 /** For every harness that an agent runs, relative to `/etc`. */
-export function managedFiles(roster: Roster): Promise<HarnessFiles> {
+export function managedFiles(roster: Roster, place: HostPlace): Promise<HarnessFiles> {
   const ids = Object.values(roster.agents).map(({ harness }) => harness);
-  return gather(ids, (adapter) => adapter.managed?.(roster));
+  return gather(ids, (adapter) => adapter.managed?.(roster, place));
 }

@@ -10,7 +10,7 @@ import { projectFiles } from "../harness/index.ts";
 import { nixOutputs } from "../nix/outputs.ts";
 import { type Finding, failure, hasErrors, located } from "../roster/finding.ts";
 import { namesOutput } from "./names.ts";
-import { moduleOutputs } from "./shipped.ts";
+import { bundleOutputs, moduleOutputs } from "./shipped.ts";
 
 export interface GenerateOptions extends ProjectOptions {
   /** Write nothing, and fail if anything would change. */
@@ -55,6 +55,7 @@ export async function projectOutputs({
   const names = sourceFiles(project).some(isCode) ? [namesOutput(roster)] : [];
   const wanted = [
     ...moduleOutputs(project.root),
+    ...bundleOutputs(project.root, roster),
     ...nixOutputs(roster),
     ...projectGate(roster),
     ...harnesses.wanted,

@@ -4,6 +4,7 @@ import { join } from "node:path";
 import type { Output } from "../files/plan.ts";
 import { unlessMissing } from "../files/system-error.ts";
 import { installedPath } from "../installation.ts";
+import type { Roster } from "../roster/types.ts";
 
 /** Every file below a shipped folder, by its path from there. */
 export function shippedFiles(folder: string, below = ""): Output[] {
@@ -33,4 +34,15 @@ export function moduleOutputs(root: string): Output[] {
     path: `modules/${path}`,
     content: path.endsWith(".nix") ? notice + content : content,
   }));
+}
+
+/** A host has neither the project nor npm, so the command travels with the modules when an account needs it. */
+export function bundleOutputs(root: string, { agents }: Roster): Output[] {
+  const isNeeded = Object.values(agents).some(
+    ({ harness, account }) => harness !== undefined && account !== false,
+  );
+  if (!isNeeded || isOwnRepository(root)) return [];
+  return [
+    { path: "modules/generated/cli.mjs", content: readFileSync(installedPath("dist/host.mjs"), "utf8") },
+  ];
 }

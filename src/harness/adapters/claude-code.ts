@@ -1,3 +1,4 @@
+import { claudeHostSettings } from "../../gate/host.ts";
 import { agentNamed } from "../../roster/lookup.ts";
 import type { Agent, Roster } from "../../roster/types.ts";
 import type { Adapter, Loss, Wiring } from "../adapter.ts";
@@ -100,6 +101,11 @@ export const adapter: Adapter = {
       ...colleagues(roster, name).map((named) => agentFile(roster, named)),
     ]);
   },
+
+  managed: (_roster, { gate }) => ({
+    wanted: [jsonFile("claude-code/managed-settings.d/50-agent-roster.json", claudeHostSettings(gate))],
+    losses: [],
+  }),
 
   launch(roster, name, { runFolder, args, resume }) {
     const agent = agentNamed(roster, name);

@@ -1,0 +1,10 @@
+// Takes the place of installation.ts in the one-file bundle, which has no package around it.
+import { refuse } from "./roster/finding.ts";
+
+export function installedPath(): never {
+  return refuse(
+    "host",
+    "this is a host's copy of roster, which can neither run TypeScript nor generate a project; " +
+      "use the agent-roster package from npm for that",
+  );
+}

@@ -1,0 +1,125 @@
+import { existsSync, readFileSync, rmSync } from "node:fs";
+import { join } from "node:path";
+import { execa } from "execa";
+import { expect, test } from "vitest";
+import { project } from "../support/cli.ts";
+import { describeModules, nix } from "../support/nix.ts";
+import {
+  buildConfig,
+  homeConfiguration,
+  homeManagerModule,
+  nixosSystem,
+  nixPath,
+  readConfig,
+} from "../support/nixos.ts";
+import { agent, jsonProject } from "../support/rosters.ts";
+
+const FAILED = "map (each: each.message) (builtins.filter (each: !each.assertion) config.assertions)";
+const ON_PATH = "{ agentRoster.programs.claude-code = null; }";
+const lead = agent({ harness: "claude-code", denyTools: ["WebFetch"] });
+
+/** A generated project, with its modules on a host or in a standalone home. */
+async function generated(agents: object, settings: object = {}) {
+  const team = project(jsonProject(agents, settings));
+  expect(await team.run(["gen"])).toMatchObject({ exitCode: 0 });
+  const modules = (name: string) =>
+    [name, "generated/roster"].map((it) => nixPath(join(team.root, `modules/${it}.nix`)));
+  const base = [homeManagerModule, "{ home-manager.useGlobalPkgs = true; }"];
+  return {
+    ...team,
+    host: (...more: string[]) => nixosSystem([...base, ...modules("nixos"), ...more]),
+    standalone: (...more: string[]) => homeConfiguration("lead", [...modules("home-manager"), ...more]),
+  };
+}
+
+describeModules("harnesses in the modules", () => {
+  test("the manifest is the roster with the host's overrides, and nothing that is unset", async () => {
+    const agents = {
+      lead: agent({
+        harness: "generic",
+        description: "Leads.",
+        delegation: { outPath: "qa", __toString: "qa", escalation: "owner" },
+        tools: [],
+        mcp: ["docs"],
+        native: { generic: { outPath: { unset: null, list: [1.5, {}] } } },
+        account: { uid: 2100 },
+      }),
+      qa: agent({ description: "", account: false, shell: "zsh" }),
+    };
+    const settings = {
+      humans: { ada: {} },
+      spawnGate: {},
+      mcpServers: { docs: { command: "docs", args: [], env: { A: "a", B: { file: "/run/b" } } } },
+    };
+    const team = await generated(agents, settings);
+    const host = team.host('{ agents.lead.role = "From ${"Nix"}, \\"é\\".\\n"; }');
+    const folder = await buildConfig(host, "agentRoster._deployed.project");
+    expect(JSON.parse(readFileSync(join(folder, "roster.config.json"), "utf8"))).toEqual({
+      mediator: "owner",
+      ...settings,
+      agents: { ...agents, lead: { ...agents.lead, role: 'From Nix, "é".\n' } },
+    });
+
+    await expect(
+      buildConfig(team.host('{ agents.lead.role = " "; }'), "agentRoster._deployed.project"),
+    ).rejects.toThrow("error [role]");
+  });
+
+  test("with no harness there is no Node, and one set only in Nix says what to do", async () => {
+    const team = await generated({ lead: agent() }, { spawnGate: {} });
+    const system = await buildConfig(team.host(), "system.build.toplevel");
+    expect((await nix(["path-info", "--recursive", system])).stdout).not.toMatch(/nodejs|agent-roster-host/);
+
+    const inNix = '{ agents.lead.harness = "codex"; }';
+    for (const evaluation of [team.host(inNix), team.standalone(inNix)]) {
+      await expect(readConfig(evaluation, FAILED).then((it) => Promise.reject(it[0]))).rejects.toThrow(
+        "the harness of lead needs the roster command on this host",
+      );
+    }
+  });
+
+  test("an unfree package, a moved folder and a second `claude` are each named", async () => {
+    const team = await generated({ lead });
+    const unfree = `{ agentRoster.programs.claude-code = derivation {
+      name = "claude-code-2"; system = "none"; builder = "none";
+    } // { meta = { available = false; unfree = true; }; outPath = throw "refused"; }; }`;
+    const rival = `{ home-manager.users.lead.programs.claude-code = {
+      enable = true; package = pkgs.jq; configDir = "/home/lead/.config/claude";
+    }; }`;
+    const seen = await readConfig(
+      team.host(unfree, rival),
+      `{ failed = ${FAILED}; inherit (config) warnings; }`,
+    );
+    expect(seen.failed.sort()).toEqual([
+      expect.stringMatching(/harness of lead, is unfree.*== "claude-code"/),
+      expect.stringContaining("the home of lead sets CLAUDE_CONFIG_DIR"),
+    ]);
+    expect(seen.warnings).toEqual([
+      expect.stringContaining("programs.claude-code installs `claude` for lead too"),
+    ]);
+  });
+
+  test("a file that home-manager would link too stops the build", async () => {
+    const team = await generated({ lead });
+    const rival = '{ programs.claude-code = { enable = true; package = null; settings.theme = "dark"; }; }';
+    await expect(buildConfig(team.standalone(ON_PATH, rival), "home.activationPackage")).rejects.toThrow(
+      "~/.claude/settings.json: error [home-manager]",
+    );
+  });
+
+  test("in a standalone home, the harness's command starts the next one on PATH with the role", async () => {
+    const team = await generated({ lead: agent({ harness: "claude-code", role: "Leads." }) });
+    const profile = await buildConfig(team.standalone(ON_PATH), "home.path");
+    const fake = await buildConfig(
+      team.standalone(`{ options.fake = lib.mkOption { default = pkgs.writeShellScriptBin "claude" ''
+        head -n 2 "''\${1#*=}"; printf '%s\\n' "$ROSTER_AGENT" "''\${@: -2}"
+      ''; }; }`),
+      "fake",
+    );
+    rmSync(team.root, { recursive: true });
+    const env = { ...team.env, PATH: `${profile}/bin:${fake}/bin:${process.env.PATH}` };
+    const { stdout } = await execa(`${profile}/bin/claude`, ["-C", "a $b"], { env });
+    expect(stdout).toBe("# Role\nLeads.\nlead\n-C\na $b");
+    expect(existsSync(`${profile}/bin/roster`)).toBe(true);
+  });
+});
