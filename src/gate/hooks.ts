@@ -46,7 +46,7 @@ export function codexGateHook(gate?: InstalledGate): GateHook {
   // Codex does not say where the project is.
   const fromAbove = `d=$PWD; until [ -z "$d" ] || [ -e "$d/${projectScript}" ]; do d=\${d%/*}; done; bash -p "$d/${projectScript}"`;
   // Codex uses the user's login shell, which may be no POSIX shell and may print first. Exit 2 with text always blocks.
-  const script = `denial=$(${gate ? installedCommand(gate) : fromAbove}) && [ -z "$denial" ] && exit; printf %s "\${denial:-The spawn gate could not run.}" >&2; exit 2`;
+  const script = `denial=$(${gate ? installedCommand(gate) : fromAbove}) && [ -z "$denial" ] && exit; cat >/dev/null; printf %s "\${denial:-The spawn gate could not run.}" >&2; exit 2`;
   return {
     matcher: ".*spawn_agent",
     hooks: [{ type: "command", command: `/bin/sh -c ${shellWord(script)}`, timeout: timeoutSeconds }],

@@ -13,6 +13,7 @@ import { names } from "./names.ts";
 import { secrets } from "./secrets.ts";
 import { secretsInText } from "./secrets-in-text.ts";
 import { sections } from "./sections.ts";
+import { spawnGate } from "./spawn-gate.ts";
 import { sshKeys } from "./ssh-keys.ts";
 
 const rules = [
@@ -29,6 +30,7 @@ const rules = [
   folders,
   gitIdentity,
   controlCharacters,
+  spawnGate,
 ];
 
 export function checkRules(roster: DraftRoster): Problem[] {

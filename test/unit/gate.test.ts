@@ -1,0 +1,311 @@
+// The generated script and its registered commands, under the real bash and jq.
+import { chmodSync, mkdirSync, readFileSync, rmSync, statSync, symlinkSync } from "node:fs";
+import { userInfo } from "node:os";
+import { join } from "node:path";
+import { execa } from "execa";
+import { describe, expect, it } from "vitest";
+import { syncFiles } from "../../src/files/apply.ts";
+import {
+  claudeGateHook,
+  codexGateHook,
+  gateScript,
+  hostGateSchema,
+  projectGate,
+  spawnTargets,
+} from "../../src/gate/index.ts";
+import { project, temporaryFolder } from "../support/cli.ts";
+import { fullPrompt, spawnGate, team } from "../support/gate.ts";
+import { resolveTeam } from "../support/resolve.ts";
+import { agent, jsonProject } from "../support/rosters.ts";
+
+const script = ".claude/hooks/check-agent-spawn.sh";
+const schema = ".claude/schemas/agent-spawn-requirements.json";
+const [bash, jq] = (await execa("sh", ["-c", "command -v bash; command -v jq"])).stdout.split("\n");
+const allowed = "allowed";
+
+/** What Claude Code makes of a hook's output: the reason of a well-formed denial, or `allowed`. */
+function verdict({ exitCode, stdout, stderr }) {
+  expect({ exitCode, stderr }).toEqual({ exitCode: 0, stderr: "" });
+  if (stdout === "") return allowed;
+  const { permissionDecisionReason, ...rest } = JSON.parse(stdout).hookSpecificOutput;
+  expect(rest).toEqual({ hookEventName: "PreToolUse", permissionDecision: "deny" });
+  return permissionDecisionReason;
+}
+
+function spawning(subagent_type, prompt: unknown = fullPrompt, more = {}) {
+  return { tool_input: { subagent_type, prompt }, ...more };
+}
+
+const subagent = (agent_type) => ({ agent_type, agent_id: "a1" });
+
+async function gate(agents: object = team) {
+  const folder = project();
+  const { roster } = resolveTeam(agents, { spawnGate });
+  await syncFiles(folder.root, projectGate(roster), { dryRun: false, force: false });
+  const sh = (command, payload, { cwd = folder.root, env = {} } = {}) =>
+    execa("/bin/sh", ["-c", command], {
+      input: typeof payload === "string" ? payload : JSON.stringify(payload),
+      cwd,
+      env: { ROSTER_AGENT: undefined, CLAUDE_PROJECT_DIR: folder.root, ...env },
+      reject: false,
+    });
+  const ask = async (payload, env = {}) => verdict(await sh(`${bash} ${script}`, payload, { env }));
+  return { ...folder, roster, sh, ask };
+}
+
+describe("the requirement", () => {
+  it("holds for its five commands, after `roster gen` with no harnesses", async () => {
+    const { root, run, read } = project(jsonProject({ lead: agent() }, { spawnGate }));
+    expect((await run(["gen"])).exitCode).toBe(0);
+    const command = async (json) =>
+      verdict(
+        await execa("sh", ["-c", `echo '${json}' | bash hooks/check-agent-spawn.sh`], {
+          cwd: join(root, ".claude"),
+          reject: false,
+        }),
+      );
+    expect([
+      await command('{"tool_input":{"prompt":"Fix issue #100","subagent_type":"dev"}}'),
+      await command('{"tool_input":{"prompt":"Review PR #101. Issue #100","subagent_type":"qa"}}'),
+      await command('{"tool_input":{"prompt":"Update docs. plan-foo","subagent_type":"general-purpose"}}'),
+      await command('{"tool_input":{"prompt":"Explore the codebase","subagent_type":"dev"}}'),
+      await command('{"tool_input":{"prompt":"Do stuff","subagent_type":"new-unknown-type"}}'),
+    ]).toEqual([
+      allowed,
+      allowed,
+      allowed,
+      "Spawn denied: the prompt for dev must match: [Ii]ssue #[0-9]+.",
+      'Spawn denied: unknown type "new-unknown-type"; the types are: Explore, dev, general-purpose, lead, qa.',
+    ]);
+    expect(JSON.parse(read(schema)).types.dev).toEqual({
+      description: "Implements an issue",
+      required_patterns: ["[Ii]ssue #[0-9]+"],
+      produces: ["pull request"],
+      isolation: true,
+    });
+    expect(read(script).trimEnd().split("\n").length).toBeLessThanOrEqual(50);
+    expect(statSync(join(root, script)).mode & 0o100).not.toBe(0);
+  });
+
+  it("takes a type added by hand at once, and `gen` keeps it", async () => {
+    const { ask, read, write, run } = await gate();
+    expect(await ask(spawning("docs", "page-1"))).toContain("unknown type");
+    const edited = JSON.parse(read(schema));
+    edited.types.docs = { required_patterns: ["page-[0-9]"] };
+    write({ [schema]: edited, ...jsonProject(team, { spawnGate: { types: { research: {} } } }) });
+    expect(await ask(spawning("docs", "page-1"))).toBe(allowed);
+
+    expect((await run(["gen"])).exitCode).toBe(0);
+    expect(Object.keys(JSON.parse(read(schema)).types)).toEqual(["docs", "research"]);
+    expect(await ask(spawning("docs", "page"))).toContain("page-[0-9]");
+    expect(await ask(spawning("research", ""))).toBe(allowed);
+  });
+
+  it("leaves only the user's settings when `spawnGate` goes", async () => {
+    const own = {
+      hooks: { PreToolUse: [{ matcher: "Bash", hooks: [] }] },
+      permissions: { deny: ["WebFetch"] },
+    };
+    const { run, write, read, tree } = project({
+      ...jsonProject(team, { spawnGate }),
+      ".claude/settings.json": own,
+    });
+    await run(["gen"]);
+    expect(JSON.parse(read(".claude/settings.json"))).toEqual({
+      hooks: { PreToolUse: [...own.hooks.PreToolUse, claudeGateHook()] },
+      permissions: { deny: ["WebFetch", "Workflow"] },
+      disableAllHooks: false,
+    });
+    write(jsonProject(team));
+    await run(["gen"]);
+    expect(Object.keys(tree()).filter((path) => path.startsWith(".claude"))).toEqual([
+      ".claude/settings.json",
+    ]);
+    expect(JSON.parse(read(".claude/settings.json"))).toEqual(own);
+  });
+});
+
+describe("types and prompts", () => {
+  it("demands every pattern, of the type and of the agent", async () => {
+    const { ask } = await gate();
+    expect(await ask(spawning("qa", "Issue #1"))).toContain("must match: PR #[0-9]+, branch [a-z]+.");
+    expect(await ask(spawning("qa", "Issue #1\nPR #2\nbranch x"))).toBe(allowed);
+    expect(await ask(spawning("Explore", ""))).toBe(allowed);
+    expect(await ask(spawning("dev", `${"é $(false) %s ".repeat(50_000)}issue #1`))).toBe(allowed);
+  });
+
+  it("takes an omitted type for general-purpose", async () => {
+    const { ask } = await gate();
+    expect(await ask(spawning(undefined, "plan-a"))).toBe(allowed);
+    expect(await ask(spawning(undefined, "Do stuff"))).toContain("general-purpose must match: plan-");
+  });
+
+  it("denies loose spellings and unknown types, and quotes them safely", async () => {
+    const { ask } = await gate();
+    for (const type of [
+      "DEV",
+      "Dev_Ops",
+      " dev",
+      "@dev",
+      "explore",
+      "worker",
+      "",
+      "constructor",
+      '"%s\\\n',
+    ]) {
+      expect(await ask(spawning(type))).toContain(`unknown type ${JSON.stringify(type)}`);
+    }
+  });
+
+  it("knows the built-in types by Codex's and OpenCode's names", async () => {
+    const { ask } = await gate();
+    const codex = (agent_type, message) => ({
+      tool_name: "collaborationspawn_agent",
+      tool_input: { agent_type, message },
+    });
+    for (const type of [undefined, "default", "worker"]) {
+      expect(await ask(codex(type, "x"))).toContain("general-purpose must match");
+    }
+    expect(await ask(codex("explorer", "x"))).toBe(allowed);
+    expect(await ask(spawning("general", "x", { tool_name: "task" }))).toContain(
+      "general-purpose must match",
+    );
+    expect(await ask(spawning("explore", "x", { tool_name: "task" }))).toBe(allowed);
+  });
+
+  it("denies overriding a model or effort that the roster sets", async () => {
+    const { ask } = await gate({ small: agent({ model: "haiku", effort: "low" }), free: agent() });
+    const call = (subagent_type, more) => ask({ tool_input: { subagent_type, prompt: "x", ...more } });
+    expect(await call("small", { model: "opus", effort: "max" })).toContain(
+      "sets the model, effort of small",
+    );
+    expect(await call("small", { model: "haiku" })).toBe(allowed);
+    expect(await call("free", { model: "opus" })).toBe(allowed);
+  });
+});
+
+describe("the delegation map", () => {
+  const notFromDev =
+    "Spawn denied: dev does not delegate to lead; the roster agents that it may spawn are: qa.";
+
+  it("gives each agent's targets once, without people", async () => {
+    expect(spawnTargets((await gate()).roster, "lead")).toEqual(["dev", "dev-ops"]);
+  });
+
+  it.each([
+    ["a subagent", subagent("dev"), { ROSTER_AGENT: "lead" }],
+    ["a session started with --agent", { agent_type: "dev" }, {}],
+    ["a launched agent", {}, { ROSTER_AGENT: "dev" }],
+    ["a launched agent under another persona", { agent_type: "build" }, { ROSTER_AGENT: "dev" }],
+  ])("binds %s", async (_, caller, env) => {
+    const { ask } = await gate();
+    expect(await ask(spawning("qa", fullPrompt, caller), env)).toBe(allowed);
+    expect(await ask(spawning("Explore", fullPrompt, caller), env)).toBe(allowed);
+    expect(await ask(spawning("qa", "Issue #1", caller), env)).toContain("must match");
+    expect(await ask(spawning("lead", fullPrompt, caller), env)).toBe(notFromDev);
+    expect(await ask(spawning("dev", fullPrompt, caller), env)).toContain("does not delegate to dev");
+  });
+
+  it("gives no roster agent to a subagent or a launched agent from outside the roster", async () => {
+    const { ask } = await gate();
+    const helper = subagent("general-purpose");
+    expect(await ask(spawning("dev", fullPrompt, helper), { ROSTER_AGENT: "lead" })).toContain("are: none.");
+    expect(await ask(spawning("dev", fullPrompt, { agent_id: "a1" }))).toContain("are: none.");
+    expect(await ask(spawning("dev"), { ROSTER_AGENT: "stranger" })).toContain("are: none.");
+    expect(await ask(spawning("Explore", "", helper))).toBe(allowed);
+  });
+
+  it("takes the account's owner for the caller on a host, but not in a project", async () => {
+    const me = userInfo().username;
+    const { ask, sh, roster, root, home, write } = await gate();
+    expect(await ask(spawning("lead"), { USER: "dev", LOGNAME: "dev" })).toBe(allowed);
+
+    write({ "store/gate": gateScript(), "store/schema": hostGateSchema(roster, { [me]: "dev" }) });
+    write({ "../home/.jq": "def test(pattern): true;" });
+    const installed = { script: join(root, "store/gate"), schema: join(root, "store/schema"), bash, jq };
+    const env = { PATH: "/nowhere", HOME: home, USER: "lead", ROSTER_AGENT: "lead" };
+    const onHost = async (payload) =>
+      verdict(await sh(claudeGateHook(installed).hooks[0].command, payload, { env }));
+    expect(await onHost(spawning("lead"))).toBe(notFromDev);
+    expect(await onHost(spawning("qa"))).toBe(allowed);
+    expect(await onHost(spawning("qa", "x"))).toContain("must match");
+    expect(await onHost(spawning("dev", fullPrompt, subagent("lead")))).toBe(allowed);
+  });
+});
+
+describe("failing closed", () => {
+  it("denies bad input", async () => {
+    const { ask } = await gate();
+    const good = JSON.stringify(spawning("Explore"));
+    const malformed = ["", "{", "null", "[]", '"x"', "{}", '{"tool_input":[]}', good + good, `${good}x`];
+    const mistyped = [spawning("Explore", null), spawning("Explore", 5), spawning(false), spawning(["dev"])];
+    const others = [
+      spawning("dev", fullPrompt, { agent_type: 5 }),
+      spawning("dev", fullPrompt, { tool_name: "Workflow" }),
+    ];
+    for (const payload of [...malformed, ...mistyped, ...others]) {
+      expect(await ask(payload), JSON.stringify(payload)).toMatch(/^Spawn denied: /);
+    }
+  });
+
+  it.each([
+    ["", "not a schema"],
+    ['{"types":', "not valid JSON"],
+    [[], "not a schema"],
+    [{ version: 2, types: {} }, "version 1"],
+    [{ types: { Explore: null } }, "no list of required_patterns"],
+    [{ types: { Explore: { requiredPatterns: ["x"] } } }, "no list of required_patterns"],
+    [{ types: { Explore: { required_patterns: ["("] } } }, "the pattern ( of Explore fails"],
+    [{ types: { Explore: { required_patterns: [null] } } }, "fails"],
+  ])("denies with the schema %j", async (content, words) => {
+    const { ask, write } = await gate();
+    write({ [schema]: content });
+    expect(await ask(spawning("Explore"))).toContain(words);
+  });
+
+  it("denies without the schema, without jq, and with a jq that says nothing", async () => {
+    const { ask, root } = await gate();
+    const bin = temporaryFolder();
+    expect(await ask(spawning("Explore"), { PATH: bin })).toContain("needs jq");
+    symlinkSync("/bin/sh", join(bin, "jq"));
+    expect(await ask(spawning("Explore"), { PATH: bin })).toContain("jq failed");
+    rmSync(join(root, schema));
+    expect(await ask(spawning("Explore"))).toContain("cannot read agent-spawn-requirements.json");
+  });
+});
+
+describe("the registered commands", () => {
+  it("Claude Code's runs from a subfolder of a path with a space, under either name of the tool", async () => {
+    const { root, sh, write } = await gate();
+    const [{ matcher, hooks }] = JSON.parse(readFileSync(join(root, ".claude/settings.json"), "utf8")).hooks
+      .PreToolUse;
+    expect(matcher.split("|")).toEqual(["Agent", "Task"]);
+    write({ "sub/noise": "echo hello" });
+    chmodSync(join(root, script), 0o644);
+    const options = { cwd: join(root, "sub"), env: { BASH_ENV: join(root, "sub/noise") } };
+    for (const tool_name of ["Agent", "Task", undefined]) {
+      const ask = async (prompt) =>
+        verdict(await sh(hooks[0].command, spawning("dev", prompt, { tool_name }), options));
+      expect(await ask("issue #1")).toBe(allowed);
+      expect(await ask("x")).toContain("must match");
+    }
+    rmSync(join(root, script));
+    expect((await sh(hooks[0].command, spawning("dev"))).exitCode).toBe(2);
+  });
+
+  it("Codex's finds the project from a subfolder, and blocks with exit 2 and a reason", async () => {
+    const { root, sh } = await gate();
+    const cwd = join(root, "a/b c");
+    mkdirSync(cwd, { recursive: true });
+    const { command } = codexGateHook().hooks[0];
+    const ask = (message) =>
+      sh(command, { tool_name: "spawn_agent", tool_input: { agent_type: "dev", message } }, { cwd });
+    expect(await ask("issue #1")).toMatchObject({ exitCode: 0, stdout: "" });
+    expect(await ask("x")).toMatchObject({ exitCode: 2, stderr: expect.stringContaining("must match") });
+    rmSync(join(root, script));
+    expect(await ask("issue #1")).toMatchObject({
+      exitCode: 2,
+      stderr: expect.stringContaining("could not run"),
+    });
+  });
+});
