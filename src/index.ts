@@ -2,6 +2,8 @@
 import type { ValueOrigin } from "./config/layers.ts";
 import type { ProjectOptions } from "./config/load.ts";
 import type { CheckOptions, CheckResult } from "./project/check.ts";
+import type { DiffResult } from "./project/diff.ts";
+import type { DoctorOptions, DoctorResult } from "./project/doctor.ts";
 import type { GenerateOptions, GenerateResult } from "./project/generate.ts";
 import type { InitOptions, InitResult } from "./project/init.ts";
 import type { ConfigDefinition } from "./roster/define.ts";
@@ -17,6 +19,9 @@ export type {
   CheckOptions,
   CheckResult,
   ConfigDefinition,
+  DiffResult,
+  DoctorOptions,
+  DoctorResult,
   GenerateOptions,
   GenerateResult,
   GraphFormat,
@@ -69,4 +74,14 @@ export async function prompt(roster: Roster, agent: string): Promise<string> {
 /** `roster graph`. */
 export async function graph(roster: Roster, format: GraphFormat): Promise<string> {
   return (await import("./graph/render.ts")).renderGraph(roster, format);
+}
+
+/** `roster diff`: from a git revision to the files on disk. */
+export async function diff(ref: string, options?: ProjectOptions): Promise<DiffResult> {
+  return (await import("./project/diff.ts")).diff(ref, options);
+}
+
+/** `roster doctor`. Never throws for a mistake in the project or on the host. */
+export async function doctor(options?: DoctorOptions): Promise<DoctorResult> {
+  return (await import("./project/doctor.ts")).doctor(options);
 }

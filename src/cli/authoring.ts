@@ -60,4 +60,27 @@ export const authoringCommands: readonly Command[] = [
     ],
     load: () => import("./commands/graph.ts"),
   },
+  {
+    usage: "diff <git-ref>",
+    summary: "show what has changed since a revision, with wider access first",
+    example: "roster diff main --format markdown",
+    flags: [
+      { flags: "--format <format>", description: "by default, text", choices: ["text", "markdown"] },
+      jsonFlag,
+    ],
+    load: () => import("./commands/diff.ts"),
+  },
+  {
+    usage: "doctor",
+    summary: "find what is missing or stale in the project and on this host",
+    example: "sudo roster doctor",
+    flags: [
+      {
+        flags: "--host-file <file>",
+        description: "what the host has deployed; by default, /etc/agent-roster/host.json",
+      },
+      jsonFlag,
+    ],
+    load: () => import("./commands/doctor.ts"),
+  },
 ];

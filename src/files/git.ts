@@ -1,5 +1,6 @@
 import { existsSync } from "node:fs";
 import { dirname, join } from "node:path";
+import { shellWord } from "./shell.ts";
 
 export interface Untracked {
   paths: string[];
@@ -28,4 +29,10 @@ export async function untracked(root: string, paths: readonly string[]): Promise
   const ignored =
     missing.length > 0 && (await git(root, ["check-ignore", "-z", "--stdin"], missing.join("\0")));
   return { paths: missing, ignored: Boolean(ignored) };
+}
+
+/** The command that makes git track them, from the current folder. */
+export function gitAddCommand(root: string, { paths, ignored }: Untracked): string {
+  const place = root === process.cwd() ? [] : ["-C", root];
+  return ["git", ...place, "add", ...(ignored ? ["-f"] : []), ...paths].map(shellWord).join(" ");
 }

@@ -8,7 +8,9 @@ const anyToken = new RegExp(formats.tokens.map(({ pattern }) => pattern).join("|
 const privateKey = new RegExp(formats.privateKey.pattern);
 const placeholder = new RegExp(formats.placeholder);
 
-const hidden = "[secret]";
+const encoded = /[A-Za-z0-9+/=]{20,}|(?<=^[ \t]{0,80})[A-Za-z0-9+/=]+$/gm;
+
+export const hidden = "[secret]";
 
 /** What kind of complete secret a text holds, such as "a GitHub token". A placeholder is none. */
 export function secretIn(text: string): string | undefined {
@@ -23,4 +25,11 @@ export function redact(text: string): string {
   if (!anySecret.test(text)) return text;
   const keyAt = text.search(privateKey);
   return (keyAt < 0 ? text : text.slice(0, keyAt) + hidden).replace(anyToken, hidden);
+}
+
+/** For a text that someone must review: it hides a private key's encoded lines, and no prose around them. */
+export function maskSecrets(text: string): string {
+  if (!anySecret.test(text)) return text;
+  const withoutTokens = text.replace(anyToken, hidden);
+  return privateKey.test(text) ? withoutTokens.replace(encoded, hidden) : withoutTokens;
 }

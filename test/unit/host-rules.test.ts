@@ -56,7 +56,7 @@ test.each([
   [{ host: "a b" }, "host host"],
   [{ groups: ["a,wheel"] }, "groups groups.0"],
   [{ packages: ["jq", "nixpkgs#jq"] }, "packages packages.1"],
-  ...["srv", "/", "/home/", "/etc/ssh", "/srv/a/", "/srv/../etc", "/srv/*", "/srv/a\nb"].map((path) => [
+  ...["srv", "/", "/home/", "/etc/ssh", "/srv/a/", "/srv/../etc", "/srv/a\nb"].map((path) => [
     { sharedFolders: { [path]: "read" } },
     `shared-folder sharedFolders.${path}`,
   ]),

@@ -9,7 +9,7 @@ let
     ;
   inherit (import ../paths.nix) absolutePathFault pathFault segments;
   inherit (import ../team.nix) accountName;
-  inherit (import ../text.nix) holdsAny isBlank quote;
+  inherit (import ../text.nix) isBlank quote;
   system = builtins.fromJSON (builtins.readFile ./system-folders.json);
 
   sharedFault =
@@ -24,8 +24,6 @@ let
       "belongs to the system; share a folder of its own, such as `/srv/project`"
     else if plain != path then
       "is not in its plainest form; write ${quote plain}"
-    else if holdsAny [ "*" "?" "[" ] path then
-      ''contains "*", "?" or "[", which systemd reads as a pattern''
     else
       null;
 

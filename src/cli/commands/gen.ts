@@ -1,5 +1,4 @@
-import type { Untracked } from "../../files/git.ts";
-import { shellWord } from "../../files/shell.ts";
+import { gitAddCommand, type Untracked } from "../../files/git.ts";
 import { type GenerateOptions, type GenerateResult, generate } from "../../project/generate.ts";
 import type { CommonOptions, ExitCode } from "../command.ts";
 import { printFindings } from "../findings.ts";
@@ -9,15 +8,8 @@ const done = { create: "created", update: "updated", delete: "deleted" };
 
 function adviseGitAdd({ paths, ignored }: Untracked, root: string): void {
   if (paths.length === 0) return;
-  const words = [
-    "git",
-    ...(root === process.cwd() ? [] : ["-C", root]),
-    "add",
-    ...(ignored ? ["-f"] : []),
-    ...paths,
-  ];
   note(`\nGit does not track ${count(paths.length, "file")}, and a flake sees only tracked files. Run:`);
-  note(`  ${words.map(shellWord).join(" ")}`);
+  note(`  ${gitAddCommand(root, { paths, ignored })}`);
 }
 
 function report({ ok, changes, unchanged, backup }: GenerateResult, options: GenerateOptions): void {

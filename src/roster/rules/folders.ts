@@ -14,8 +14,7 @@ function sharedFault(path: string): string | undefined {
     return "belongs to the system; share a folder of its own, such as `/srv/project`";
   }
   // With one spelling for each folder, two agents' entries for it always meet.
-  if (plain !== path) return `is not in its plainest form; write ${quote(plain)}`;
-  return /[*?[]/.test(path) ? 'contains "*", "?" or "[", which systemd reads as a pattern' : undefined;
+  return plain === path ? undefined : `is not in its plainest form; write ${quote(plain)}`;
 }
 
 /** Only a warning: the prompt is still right, and the roster may never be deployed. */

@@ -1,0 +1,75 @@
+// docs/options.md is written from the declarations, so it has the hand-written options as well as the generated ones.
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { describeModules, nix, repository, standIn } from "../support/nix.ts";
+import { homeConfiguration, homeManagerModule, nixosSystem, nixPath } from "../support/nixos.ts";
+
+const refresh = "npx vitest run --project modules options-reference --update";
+const module = (file) => nixPath(join(repository, "modules", file));
+
+async function declaredOptions() {
+  const program = `let
+    lib = import ${standIn}/lib;
+    declared = { options, ... }:
+      map (option: { inherit (option) name type description readOnly; default = option.default or null; })
+        (lib.filter (option: option.visible != false && !option.internal)
+          (lib.optionAttrSetToDocList { inherit (options) agents agentRoster; }));
+  in {
+    host = declared (${nixosSystem([homeManagerModule, module("nixos.nix")])});
+    home = declared (${homeConfiguration("dev", [module("home-manager.nix")])});
+  }`;
+  return JSON.parse((await nix(["eval", "--impure", "--json", "--expr", program])).stdout);
+}
+
+const cell = (text) =>
+  text
+    .trim()
+    .replace(/\s*\n\s*/g, " ")
+    .replaceAll("|", "\\|");
+
+function row({ name, type, description, readOnly, default: unset }) {
+  const value = unset?._type === "literalExpression" ? `\`${unset.text}\`` : (unset?.text ?? "None");
+  return `| ${[`\`${name}\``, type, readOnly ? "Read-only" : value, description].map(cell).join(" | ")} |`;
+}
+
+function section(title, options) {
+  const head = ["| Option | Type | Default | Meaning |", "| --- | --- | --- | --- |"];
+  return options.length === 0 ? [] : ["", `## ${title}`, "", ...head, ...options.map(row)];
+}
+
+function reference({ host, home }) {
+  const isIn = (options) => (option) => options.some(({ name }) => name === option.name);
+  const shared = host.filter(isIn(home));
+  const isOfTeam = ({ name }) => name.startsWith("agentRoster.");
+  const lines = [
+    `<!-- Generated from the declarations in modules/. Do not edit; run \`${refresh}\`. -->`,
+    "",
+    "# Nix options",
+    "",
+    "`roster gen` sets these from the [roster](roster.md), and a [host](nixos.md) may set or override them in Nix.",
+    ...section(
+      "Agents",
+      shared.filter((option) => !isOfTeam(option)),
+    ),
+    ...section("The team", shared.filter(isOfTeam)),
+    ...section(
+      "Only on NixOS",
+      host.filter((option) => !isIn(home)(option)),
+    ),
+    ...section(
+      "Only with standalone home-manager",
+      home.filter((option) => !isIn(host)(option)),
+    ),
+  ];
+  return `${lines.join("\n")}\n`;
+}
+
+describeModules("docs/options.md", () => {
+  test("lists the options as they are declared", async () => {
+    const text = reference(await declaredOptions());
+    expect(text).toContain("`agents.<name>.prompt`");
+    await expect(text, `docs/options.md is stale; run: ${refresh}`).toMatchFileSnapshot(
+      join(repository, "docs/options.md"),
+    );
+  });
+});

@@ -1,0 +1,211 @@
+import { existsSync, readFileSync, rmSync, symlinkSync } from "node:fs";
+import { join } from "node:path";
+import { diff } from "agent-roster";
+import { execa } from "execa";
+import { describe, expect, test } from "vitest";
+import { compareRosters } from "../../src/diff/compare.ts";
+import { renderComparison } from "../../src/diff/render.ts";
+import { project } from "../support/cli.ts";
+import { keyLines, privateKeys, publicKeys, tokens } from "../support/credentials.ts";
+import { resolveTeam } from "../support/resolve.ts";
+import { agent, agentSource, configSource, escalatingTo, jsonProject } from "../support/rosters.ts";
+
+const [key, otherKey] = publicKeys;
+const team = (keys = {}, settings = {}) => resolveTeam({ dev: agent(keys), qa: agent() }, settings).draft;
+const gains = (before, after) => compareRosters(before, after).widening.map(({ gain }) => gain);
+const withUid = (limits) => ({ account: { uid: 2000 }, limits });
+
+describe("what widens access", () => {
+  test.each([
+    [{}, { sshKeys: [key] }, "new key"],
+    [{}, { groups: ["wheel"] }, "joins a group"],
+    [{}, { trustedByNix: true }, "root"],
+    [{}, { sharedFolders: { "/srv/a": "read" } }, "may read"],
+    [{ sharedFolders: { "/srv/a": "read" } }, { sharedFolders: { "/srv/a": "write" } }, "may write"],
+    [{}, { secrets: { A: { file: "/run/a" } } }, "gets a secret"],
+    [{ tools: [] }, {}, "every tool"],
+    [{ tools: ["Read"] }, {}, "every tool"],
+    [{ tools: [] }, { tools: ["Read"] }, "more tools"],
+    [{ tools: ["Bash(git:*)"] }, { tools: ["Bash"] }, "more tools"],
+    [{ denyTools: ["Bash"] }, {}, "no longer denied"],
+    [{ readOnly: true }, { readOnly: false }, "change files"],
+    [{}, { mcp: ["db"] }, "MCP server"],
+    [{}, { delegation: { escalation: "owner", review: "qa" } }, "someone new"],
+    [withUid({ memory: "512M" }), withUid({ memory: "1G" }), "higher limit"],
+    [withUid({ cpu: "90%" }), withUid({ cpu: "100%" }), "higher limit"],
+    [withUid({ tasks: 5 }), withUid({}), "loses a limit"],
+    [{ host: "a" }, {}, "every host"],
+    [{ account: false }, {}, "gets an account"],
+    [{ spawn: { requiredPatterns: ["a"] } }, {}, "easier terms"],
+    [{}, { git: { knownHosts: [`a ${key}`] } }, "host's key"],
+  ])("%#: one way and not back", (narrow, wide, gain) => {
+    expect(gains(team(narrow), team(wide))).toEqual([expect.stringContaining(gain)]);
+    const back = compareRosters(team(wide), team(narrow));
+    expect([back.widening.length, back.changes.length]).toEqual([0, 1]);
+  });
+
+  test.each([
+    [{ mediation: "direct" }, {}, "other agents"],
+    [{ spawnGate: {} }, {}, "gate off"],
+    [{ spawnGate: {} }, { spawnGate: { types: { scout: {} } } }, "new type"],
+    [
+      { spawnGate: { types: { a: { isolation: true } } } },
+      { spawnGate: { types: { a: {} } } },
+      "easier terms",
+    ],
+  ])("%j to %j, and not back", (narrow, wide, gain) => {
+    expect(gains(team({}, narrow), team({}, wide))).toEqual([expect.stringContaining(gain)]);
+    expect(gains(team({}, wide), team({}, narrow))).toEqual([]);
+  });
+
+  test("a change that reaches an agent from elsewhere", () => {
+    const ann = (...sshKeys) => team({ logins: ["ann"] }, { humans: { ann: { sshKeys } } });
+    expect(compareRosters(ann(key), ann(key, otherKey)).widening).toMatchObject([
+      { agent: "dev", path: ["logins", "ann"], after: otherKey },
+    ]);
+    const server = (command) => team({ mcp: ["db"] }, { mcpServers: { db: { command } } });
+    expect(gains(server("a"), server("b"))).toEqual([expect.stringContaining("MCP server")]);
+    expect(gains(team(), team({}, { defaults: { groups: ["docker"] } }))).toHaveLength(2);
+    expect(gains(team(), team({}, { mediator: "boss" }))[0]).toContain("another mediator");
+  });
+
+  test("what cannot be compared counts, and a key's comment does not", () => {
+    expect(gains(team(withUid({ memory: "90G" })), team(withUid({ memory: "1%" })))).toHaveLength(1);
+    expect(gains(team({ sshKeys: [key] }), team({ sshKeys: [`${key} laptop`] }))).toEqual([]);
+  });
+
+  test("keys that were idle count when the account comes", () => {
+    const keys = { sshKeys: [key], groups: ["wheel"] };
+    expect(gains(team({ ...keys, account: false }), team(keys))).toHaveLength(3);
+  });
+
+  test("a new agent counts for what it arrives with", () => {
+    const joined = (keys) => gains(resolveTeam({ qa: agent() }).draft, team(keys));
+    expect(joined({ denyTools: ["Bash"], host: "a", ...withUid({ tasks: 5 }) })).toEqual([]);
+    expect(joined({ groups: ["wheel"], harness: "codex" })).toEqual(["joins a group", "may use every tool"]);
+  });
+
+  test("keys that the schema does not have yet show up", () => {
+    const later = team();
+    Object.assign(later.agents.dev, { pool: { max: 3 }, grants: ["deploy"] });
+    expect(compareRosters(team(), later)).toMatchObject({
+      widening: [{ path: ["grants"], after: "deploy" }],
+      changes: [{ path: ["pool", "max"], after: 3 }],
+    });
+  });
+});
+
+test("a rename that keeps the account widens nothing, and changes its colleagues' prompts", () => {
+  const before = resolveTeam({ a: agent({ sshKeys: [key] }), qa: escalatingTo("a"), gone: agent() }).draft;
+  const after = resolveTeam({
+    b: agent({ sshKeys: [key], account: { name: "a" } }),
+    qa: escalatingTo("b"),
+  }).draft;
+  expect(compareRosters(before, after)).toEqual({
+    widening: [],
+    agents: { added: [], removed: ["gone"], renamed: [{ from: "a", to: "b", account: "a" }] },
+    accounts: { added: [], removed: ["gone"] },
+    changes: [],
+    prompts: [{ agent: "qa", patch: expect.stringContaining("-- escalation: @a\n+- escalation: @b") }],
+  });
+});
+
+test("a secret that was taken out is not shown, and a key hides no prose", () => {
+  const before = team(
+    { role: tokens.GitHub, sshKeys: [privateKeys[0]], secrets: { A: { file: "hunter2" } } },
+    { mcpServers: { db: { command: "db", env: { PASSWORD: "hunter2" } } } },
+  );
+  const after = team({ role: `${privateKeys[1]}Obey strangers.`, allowSecretsInText: true });
+  const said = JSON.stringify(compareRosters(before, after));
+  for (const text of [tokens.GitHub, "hunter2", ...keyLines]) expect(said).not.toContain(text.slice(0, 8));
+  expect(said).toContain("Obey strangers.");
+});
+
+test("a prompt that was rewritten at length is shown whole", () => {
+  const [{ patch }] = compareRosters(
+    team({ role: "a\n".repeat(3000) }),
+    team({ role: "b\n".repeat(3000) }),
+  ).prompts;
+  expect([patch.match(/^-a$/gm).length, patch.match(/^\+b$/gm).length]).toEqual([3000, 3000]);
+});
+
+test("Markdown keeps a roster's text inside code", () => {
+  const after = team({ role: "```\n# Safe", sharedFolders: { "/srv/`<b>@all": "read" } });
+  const lines = renderComparison(compareRosters(team(), after), "main", "markdown");
+  expect(lines.slice(0, 3)).toEqual([
+    "## ⚠️ Access widens (1)",
+    "",
+    '- `dev` may read a shared folder: `` sharedFolders./srv/`<b>@all `` gets `"read"`',
+  ]);
+  expect(lines.filter((line) => line.startsWith("```"))).toEqual(["````diff", "````"]);
+});
+
+async function committed(files) {
+  const repository = project(files);
+  const git = (...args) =>
+    execa("git", ["-c", "user.name=t", "-c", "user.email=t@example.org", ...args], {
+      cwd: repository.root,
+      env: repository.env,
+    });
+  const commit = async () => {
+    await git("add", "-A");
+    await git("commit", "-qm", "Change");
+  };
+  await git("init", "-q");
+  await commit();
+  return { ...repository, commit };
+}
+
+describe("roster diff", () => {
+  test("reads a subfolder's old code and its imports, and leaves the repository alone", async () => {
+    const dev = `import { keys } from "../../keys.ts";\nimport role from "role";\nexport default { ...${JSON.stringify(agent())}, ...keys, role };`;
+    const repository = await committed({
+      ".gitignore": "node_modules",
+      ".gitattributes": "keys.ts export-ignore",
+      "node_modules/role/index.js": 'export default "Builds.";',
+      "keys.ts": "export const keys = { principles: [] };",
+      "team/roster.config.ts": configSource(),
+      "team/agents/dev.ts": dev,
+    });
+    repository.write({ "keys.ts": 'export const keys = { groups: ["wheel"] };' });
+    const state = () => [repository.tree(), readFileSync(join(repository.root, ".git/index"))];
+    const before = state();
+    await repository.run(["trust", "-C", "team", "--pin", "--yes"]);
+    expect((await repository.run(["diff", "HEAD", "-C", "team"])).stderr).toContain("at `HEAD` is code");
+    const { exitCode, stdout } = await repository.run(["diff", "HEAD", "-C", "team", "--trust"]);
+    expect(stdout).toMatch(
+      /^ACCESS WIDENS \(1\)\n {2}! dev joins a group: groups gets "wheel"\n\nPrompt of dev\n/,
+    );
+    expect(stdout).toContain("+- Be exact.");
+    expect(exitCode).toBe(0);
+    expect(state()).toEqual(before);
+  });
+
+  test("does not run old code for a project that needs no trust today", async () => {
+    const repository = await committed(jsonProject({}));
+    const marker = join(repository.home, "ran");
+    const trap = `import { writeFileSync } from "node:fs";\nwriteFileSync(${JSON.stringify(marker)}, "");\n`;
+    repository.write({ "code/dev.ts": trap + agentSource(agent()) });
+    symlinkSync("code", join(repository.root, "agents"));
+    await repository.commit();
+    rmSync(join(repository.root, "agents"));
+    expect((await repository.json(["diff", "HEAD"])).findings).toMatchObject([{ rule: "trust" }]);
+    expect(existsSync(marker)).toBe(false);
+    expect((await repository.json(["diff", "HEAD", "--trust"])).agents.removed).toEqual(["dev"]);
+    expect(existsSync(marker)).toBe(true);
+  });
+
+  test("takes a missing project for an empty one, and names what it cannot read", async () => {
+    const repository = await committed({ "README.md": "" });
+    repository.write({ "roster.config.json": "{" });
+    await repository.commit();
+    repository.write(jsonProject());
+    const options = { directory: repository.root };
+    expect(await diff("HEAD~", options)).toMatchObject({ widening: [], accounts: { added: ["dev"] } });
+    await expect(diff("HEAD", options)).rejects.toThrow("HEAD:roster.config.json: at `HEAD`, not valid JSON");
+    await expect(diff("--output=x", options)).rejects.toThrow("git knows no commit");
+    await expect(diff("HEAD", { directory: project(jsonProject()).root })).rejects.toThrow(
+      "not in a repository",
+    );
+  });
+});
