@@ -2,7 +2,14 @@
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { describeModules, nix, repository, standIn } from "../support/nix.ts";
-import { homeConfiguration, homeManagerModule, nixosSystem, nixPath } from "../support/nixos.ts";
+import {
+  homeConfiguration,
+  homeManagerModule,
+  nixosSystem,
+  nixPath,
+  rosterModule,
+} from "../support/nixos.ts";
+import { agent } from "../support/rosters.ts";
 
 const refresh = "npx vitest run --project modules options-reference --update";
 const module = (file) => nixPath(join(repository, "modules", file));
@@ -16,7 +23,7 @@ async function declaredOptions() {
           (lib.optionAttrSetToDocList { inherit (options) agents agentRoster; }));
   in {
     host = declared (${nixosSystem([homeManagerModule, module("nixos.nix")])});
-    home = declared (${homeConfiguration("dev", [module("home-manager.nix")])});
+    home = declared (${homeConfiguration("dev", [module("home-manager.nix"), rosterModule({ dev: agent() })])});
   }`;
   return JSON.parse((await nix(["eval", "--impure", "--json", "--expr", program])).stdout);
 }
