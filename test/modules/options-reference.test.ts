@@ -17,10 +17,17 @@ const module = (file) => nixPath(join(repository, "modules", file));
 async function declaredOptions() {
   const program = `let
     lib = import ${standIn}/lib;
+    # The library does not look inside a choice of types, such as that of an account.
+    below = type: path:
+      if type.name == "either" then below type.nestedTypes.left path // below type.nestedTypes.right path
+      else if type.name == "attrsOf" then below type.nestedTypes.elemType (path ++ [ "<name>" ])
+      else opened (type.getSubOptions path);
+    opened = lib.mapAttrsRecursiveCond (set: !lib.isOption set) (_: option:
+      if lib.isOption option then option // { type = option.type // { getSubOptions = below option.type; }; } else option);
     declared = { options, ... }:
       map (option: { inherit (option) name type description readOnly; default = option.default or null; })
         (lib.filter (option: option.visible != false && !option.internal)
-          (lib.optionAttrSetToDocList { inherit (options) agents agentRoster; }));
+          (lib.optionAttrSetToDocList (opened { inherit (options) agents agentRoster; })));
   in {
     host = declared (${nixosSystem([homeManagerModule, module("nixos.nix")])});
     home = declared (${homeConfiguration("dev", [module("home-manager.nix"), rosterModule({ dev: agent() })])});
@@ -74,7 +81,7 @@ function reference({ host, home }) {
 describeModules("docs/options.md", () => {
   test("lists the options as they are declared", async () => {
     const text = reference(await declaredOptions());
-    expect(text).toContain("`agents.<name>.prompt`");
+    for (const name of ["prompt", "account.uid"]) expect(text).toContain(`agents.<name>.${name}`);
     await expect(text, `docs/options.md is stale; run: ${refresh}`).toMatchFileSnapshot(
       join(repository, "docs/options.md"),
     );
