@@ -1,4 +1,5 @@
 // The library. Everything here is kept forever. Operations load on first use, because every config imports this file.
+import type { Edit, EditPlan } from "./config/edit/types.ts";
 import type { ValueOrigin } from "./config/layers.ts";
 import type { ProjectOptions } from "./config/load.ts";
 import type { CheckOptions, CheckResult } from "./project/check.ts";
@@ -22,6 +23,8 @@ export type {
   DiffResult,
   DoctorOptions,
   DoctorResult,
+  Edit,
+  EditPlan,
   GenerateOptions,
   GenerateResult,
   GraphFormat,
@@ -64,6 +67,16 @@ export async function loadSettings(
 /** Reads JSON for a TypeScript config: `await loadJson(new URL("config.json", import.meta.url))`. */
 export async function loadJson<T = ConfigDefinition>(file: string | URL): Promise<T> {
   return (await import("./config/load-json.ts")).loadJson(file) as T;
+}
+
+/** `roster add`, `rename`, `remove` or `set`, up to the approval: checks the outcome and writes nothing. */
+export async function planEdit(edit: Edit, options?: ProjectOptions): Promise<EditPlan> {
+  return (await import("./config/edit/plan.ts")).planEdit(edit, options);
+}
+
+/** Carries out a plan, given the `hash` that a person approved. Refuses if the config has changed since. */
+export async function applyEdit(plan: EditPlan, approvedHash: string): Promise<void> {
+  return (await import("./config/edit/apply.ts")).applyEdit(plan, approvedHash);
 }
 
 /** `roster prompt`: the text of an agent's PROMPT.md. */

@@ -1,6 +1,59 @@
-import { type Command, jsonFlag, yesFlag } from "./command.ts";
+import { type Command, type Flag, jsonFlag, yesFlag } from "./command.ts";
+
+const approvalFlags: readonly Flag[] = [
+  { flags: "-y, --yes", description: "approve the edit" },
+  { flags: "--dry-run", description: "show the diff, and change nothing" },
+  jsonFlag,
+];
 
 export const editingCommands: readonly Command[] = [
+  {
+    usage: "add <name>",
+    summary: "add an agent",
+    example: 'roster add docs --role "Writes the manual." --delegate review=qa',
+    flags: [
+      { flags: "--role <text>", description: "what the agent is for" },
+      { flags: "--principle <text>", description: "how it works; repeatable", repeatable: true },
+      { flags: "--delegate <work=member>", description: "who takes what; repeatable", repeatable: true },
+      { flags: "--escalation <member>", description: "by default, as in defaults, or else the mediator" },
+      { flags: "--working-directory <path>", description: "where it works" },
+      {
+        flags: "--constraint <text>",
+        description: "what it must or must not do; repeatable",
+        repeatable: true,
+      },
+      { flags: "--description <text>", description: "a short summary" },
+      { flags: "--inline", description: "put it in the config rather than in a file of its own" },
+      ...approvalFlags,
+    ],
+    load: () => import("./commands/add.ts"),
+  },
+  {
+    usage: "rename <agent> <name>",
+    summary: "rename an agent and every reference to it; it keeps its Unix account",
+    example: "roster rename qa reviewer",
+    flags: [{ flags: "--new-account", description: "give it an account of the new name" }, ...approvalFlags],
+    load: () => import("./commands/rename.ts"),
+  },
+  {
+    usage: "remove <agent>",
+    summary: "remove an agent that nothing refers to",
+    example: "roster remove docs",
+    flags: approvalFlags,
+    load: () => import("./commands/remove.ts"),
+  },
+  {
+    usage: "set <path> [value]",
+    summary: "change one value of an agent, the team or your own config",
+    example: "roster set dev.delegation.review qa",
+    flags: [
+      { flags: "--append", description: "add the value to the end of a list" },
+      { flags: "--unset", description: "remove the value", conflicts: ["append"] },
+      { flags: "--user", description: "edit your own config rather than the project" },
+      ...approvalFlags,
+    ],
+    load: () => import("./commands/set.ts"),
+  },
   {
     usage: "trust",
     summary: "let this project's TypeScript run, with all your rights",

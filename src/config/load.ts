@@ -4,6 +4,7 @@ import { mostAgents, tooManyAgents } from "../roster/limits.ts";
 import type { Roster } from "../roster/types.ts";
 import type { Compiled } from "./compile.ts";
 import { agentsFolder, discoverProject, findProjectRoot, type Project } from "./discover.ts";
+import { settleEdits } from "./edit/journal.ts";
 import { type Examined, examine } from "./examine.ts";
 import { type Layered, projectLayer } from "./layers.ts";
 import {
@@ -38,23 +39,36 @@ export interface Runtime extends Loaded, Layered {
   sources: Sources;
 }
 
+/** `discoverProject`, once an edit that was killed there has been finished or undone. */
+export async function discoverSettled(directory: string): Promise<{ project: Project; warnings: Finding[] }> {
+  const root = findProjectRoot(directory);
+  const warnings = root === undefined ? [] : await settleEdits(root);
+  return { project: discoverProject(directory), warnings };
+}
+
 /** Finds the project and decides trust. Nothing of it has run yet. */
-export async function openProject(options: ProjectOptions): Promise<Compiled> {
-  const project = discoverProject(options.directory ?? ".");
+export async function openProject(options: ProjectOptions): Promise<Compiled & { warnings: Finding[] }> {
+  const { project, warnings } = await discoverSettled(options.directory ?? ".");
   const count = project.agentFiles.length;
   if (count > mostAgents) refuse("size", tooManyAgents(count), { file: agentsFolder });
-  return compileTrusted(project, options.trust);
+  return { ...(await compileTrusted(project, options.trust)), warnings };
 }
 
 async function examineWith(
   options: ProjectOptions,
   user: () => Promise<Gathered>,
 ): Promise<Examined & Layered> {
-  const examined = await examine(await openProject(options));
+  const opened = await openProject(options);
+  const examined = await examine(opened);
   const own = { ...noLayers, layers: [projectLayer(examined.draft ?? {}, examined.project.configFile)] };
   const { findings, ...layered } = withFlags([await user(), own], options);
   const roster = hasErrors(findings) ? undefined : examined.roster;
-  return { ...examined, ...layered, roster, findings: [...examined.findings, ...findings] };
+  return {
+    ...examined,
+    ...layered,
+    roster,
+    findings: [...opened.warnings, ...examined.findings, ...findings],
+  };
 }
 
 function checked({ roster, findings, draft: _, ...rest }: Examined & Layered): Runtime {

@@ -3,7 +3,7 @@ import { type Child, type OffsetFinder, pathFinder } from "./path-finder.ts";
 
 type Constants = ReadonlyMap<string, ts.Node>;
 
-function constantsOf(source: ts.SourceFile): Constants {
+export function constantsOf(source: ts.SourceFile): Constants {
   const declarations = source.statements
     .filter(ts.isVariableStatement)
     .flatMap(({ declarationList }) => [...declarationList.declarations]);
@@ -15,7 +15,7 @@ function constantsOf(source: ts.SourceFile): Constants {
 }
 
 /** Looks through `defineAgent(...)`, casts, brackets and the file's own constants. */
-function literalOf(start: ts.Node, constants: Constants): ts.Node {
+export function literalOf(start: ts.Node, constants: Constants): ts.Node {
   const seen = new Set<ts.Node>();
   let node = start;
   for (let inner: ts.Node | undefined = node; inner !== undefined && !seen.has(inner); ) {

@@ -1,6 +1,6 @@
 import { cpSync, existsSync, readdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { describe, expect, onTestFinished, test, vi } from "vitest";
+import { describe, expect, test } from "vitest";
 import { groups } from "../../src/cli/program.ts";
 import { compile } from "../../src/config/compile.ts";
 import { discoverProject } from "../../src/config/discover.ts";
@@ -9,6 +9,7 @@ import { loadProject, openProject } from "../../src/config/load.ts";
 import { pinOf } from "../../src/config/pin.ts";
 import { grantTrust } from "../../src/config/trust-store.ts";
 import { project, temporaryFolder } from "../support/cli.ts";
+import { useHome } from "../support/home.ts";
 import { agent, agentSource, configSource, jsonProject } from "../support/rosters.ts";
 
 /** A project in which the config, an agent and a helper each leave a mark when they run. */
@@ -24,18 +25,14 @@ function marked() {
   return { team, ran: () => existsSync(marker) };
 }
 
-function useHome(team) {
-  for (const [name, value] of Object.entries<string>(team.env)) vi.stubEnv(name, value);
-  onTestFinished(() => void vi.unstubAllEnvs());
-  return { directory: team.root };
-}
-
 /** Every runnable command of the table, with a word for each argument that it demands. */
 function commandLines(commands, parents: string[] = []): string[][] {
   return commands.flatMap(({ usage, flags = [], subcommands = [], load }) => {
     const [name, ...parameters] = usage.split(" ");
     const words = [...parents, name];
-    const args = parameters.filter((word) => word.startsWith("<")).map(() => "dev");
+    const args = parameters
+      .filter((word) => name !== "init" && /^[<[]\w+(\.{3}>|[>\]])$/.test(word))
+      .map(() => "dev");
     const yes = flags.some((flag) => flag.flags.includes("--yes")) ? ["--yes"] : [];
     const own = name === "trust" ? ["--list"] : [...args, ...yes];
     return [...(load ? [[...words, ...own]] : []), ...commandLines(subcommands, words)];
@@ -44,7 +41,7 @@ function commandLines(commands, parents: string[] = []): string[][] {
 
 describe("under every command", () => {
   const lines = commandLines(Object.values(groups).flat());
-  const loaders = ["check", "gen", "show", "graph", "prompt"];
+  const loaders = ["check", "gen", "show", "graph", "prompt", "add", "rename", "remove", "set"];
 
   test("the table was found", () => {
     expect(lines.map(([name]) => name)).toEqual(expect.arrayContaining([...loaders, "init", "trust"]));

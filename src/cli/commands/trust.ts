@@ -1,7 +1,8 @@
 import { existsSync, realpathSync } from "node:fs";
 import { resolve } from "node:path";
 import { compile } from "../../config/compile.ts";
-import { discoverProject, findProjectRoot, sourceFiles } from "../../config/discover.ts";
+import { findProjectRoot, sourceFiles } from "../../config/discover.ts";
+import { discoverSettled } from "../../config/load.ts";
 import { pinOf } from "../../config/pin.ts";
 import { caught } from "../../config/reader.ts";
 import { compileTrusted } from "../../config/trust.ts";
@@ -23,7 +24,8 @@ const outsideThePin =
   "nor Node, nor agent-roster and its own zod.";
 
 async function grant({ directory, pin: wantsPin, json }: Options): Promise<void> {
-  const project = discoverProject(directory);
+  const { project, warnings } = await discoverSettled(directory);
+  printFindings(warnings, directory);
   const { root } = project;
   const compiled = wantsPin ? await compile(project) : undefined;
   if (compiled?.bundle instanceof RosterError) throw compiled.bundle;
@@ -53,7 +55,8 @@ async function revoke({ directory, json }: Options): Promise<void> {
 async function standing(
   directory: string,
 ): Promise<{ root: string; files: string[]; refusal: string | null }> {
-  const project = discoverProject(directory);
+  const { project, warnings } = await discoverSettled(directory);
+  printFindings(warnings, directory);
   const outcome = await compileTrusted(project).catch(caught);
   const refusal = outcome instanceof RosterError ? (outcome.findings[0]?.message ?? "") : null;
   return { root: project.root, files: sourceFiles(project), refusal };
