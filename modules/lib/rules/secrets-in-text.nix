@@ -49,7 +49,7 @@ let
     fieldError "secret-in-text" agent path
       "holds what looks like ${what}, and every local user can read the roster; revoke it and use a secret's reference, or set `allowSecretsInText` ${where} if it is only an example";
 
-  allows = agent: agent.allowSecretsInText or null == true;
+  allows = agent: agent.allowSecretsInText or null != null && agent.allowSecretsInText;
 
   inAgent =
     name: agent:
