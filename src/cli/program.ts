@@ -6,11 +6,13 @@ import { type Command, type CommonOptions, type Flag, setFlag } from "./command.
 import { editingCommands } from "./editing.ts";
 import { harnessCommands } from "./harness.ts";
 import { hostCommand } from "./host.ts";
+import { mcpCommand, routingCommands } from "./routing.ts";
 
 export const groups: Record<string, readonly Command[]> = {
   "Author:": authoringCommands,
   "Edit:": editingCommands,
-  "Harness:": [...harnessCommands, hostCommand],
+  "Harness:": [...harnessCommands, mcpCommand, hostCommand],
+  "Route:": routingCommands,
 };
 
 function optionFor({ flags, description, choices, repeatable, conflicts }: Flag): Option {

@@ -1,0 +1,40 @@
+import type * as z from "zod";
+import { failure, formatPath, RosterError } from "../roster/finding.ts";
+import { checkShape } from "../roster/shape.ts";
+import { quote } from "../roster/text.ts";
+
+/** Stands for a document whose file could not be read or parsed. */
+export class Unreadable {
+  readonly cause: string;
+
+  constructor(cause: string) {
+    this.cause = cause;
+  }
+}
+
+export interface Read<T> {
+  value?: T;
+  /** Each names its field. */
+  faults: string[];
+}
+
+/** An absent document has neither a value nor a fault. */
+export function read<S extends z.ZodObject>(what: string, schema: S, written: unknown): Read<z.output<S>> {
+  if (written === undefined) return { faults: [] };
+  if (written instanceof Unreadable) return { faults: [`${what}: ${written.cause}`] };
+  const { data, error } = schema.safeParse(written);
+  if (error === undefined) return { value: data, faults: [] };
+  const explained = checkShape(schema, written, null).problems.map(({ message }) => message);
+  const plain = error.issues.map(({ path, message }) => `${quote(formatPath(path.map(String)))}: ${message}`);
+  return { faults: (explained.length > 0 ? explained : plain).map((fault) => `${what}: ${fault}`) };
+}
+
+/** Refuses with every fault at once, if there is any. */
+export function refuseFaults(rule: string, faults: readonly string[]): void {
+  if (faults.length > 0) throw new RosterError(faults.map((fault) => failure(rule, fault)));
+}
+
+/** The first few of a list that may have thousands. */
+export function some(items: readonly string[], most = 20): string[] {
+  return items.length > most ? [...items.slice(0, most), `and ${items.length - most} more`] : [...items];
+}
