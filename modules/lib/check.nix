@@ -15,6 +15,8 @@ let
     ./rules/host-names.nix
     ./rules/folders.nix
     ./rules/git-identity.nix
+    ./rules/mcp.nix
+    ./rules/harnesses.nix
     ./rules/characters.nix
   ];
 in

@@ -42,6 +42,8 @@ export interface LaunchRequest {
   args: readonly string[];
   /** Continue the latest conversation. */
   resume: boolean;
+  /** Whether this is the agent's own account, whose home has the files of `account`. */
+  inAccount: boolean;
   /** What the harness will inherit, for the variables that an adapter adds to. */
   env: Readonly<Record<string, string | undefined>>;
 }
@@ -53,6 +55,8 @@ export interface Launch {
   env: Record<string, string>;
   /** Relative to the run folder. */
   files: Output[];
+  /** Variables that the harness pastes into JSON unescaped, and so cannot take with every value. */
+  pasted?: string[];
   losses: Loss[];
 }
 

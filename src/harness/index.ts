@@ -7,12 +7,22 @@ import type { Roster } from "../roster/types.ts";
 import type { AccountPlace, Adapter, HostPlace, Wiring } from "./adapter.ts";
 import { reportLosses } from "./losses.ts";
 
-const adapters: Partial<Record<HarnessId, () => Promise<{ adapter: Adapter }>>> = {
+const adapters: Record<HarnessId, () => Promise<{ adapter: Adapter }>> = {
   "claude-code": () => import("./adapters/claude-code.ts"),
+  codex: () => import("./adapters/codex.ts"),
+  opencode: () => import("./adapters/opencode.ts"),
+  pi: () => import("./adapters/pi.ts"),
+  cursor: () => import("./adapters/cursor.ts"),
+  antigravity: () => import("./adapters/antigravity.ts"),
+  dsh: () => import("./adapters/dsh.ts"),
+  zcode: () => import("./adapters/zcode.ts"),
+  "grok-build": () => import("./adapters/grok-build.ts"),
+  hermes: () => import("./adapters/hermes.ts"),
+  generic: () => import("./adapters/generic.ts"),
 };
 
 export async function loadAdapter(id: HarnessId): Promise<Adapter> {
-  return (await (adapters[id] ?? (() => import("./adapters/generic.ts")))()).adapter;
+  return (await adapters[id]()).adapter;
 }
 
 export interface HarnessFiles {

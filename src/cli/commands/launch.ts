@@ -1,4 +1,7 @@
-import { basename } from "node:path";
+import { existsSync } from "node:fs";
+import { homedir, userInfo } from "node:os";
+import { basename, join } from "node:path";
+import { manifestPath } from "../../files/manifest.ts";
 import { shellWord } from "../../files/shell.ts";
 import { type LaunchPlan, planLaunch } from "../../harness/launch/plan.ts";
 import { wrappersBehind } from "../../harness/launch/program.ts";
@@ -27,6 +30,10 @@ function describe({ command, args, env, secrets, files, runFolder }: LaunchPlan)
   ];
 }
 
+function wiredAccount(): string | undefined {
+  return existsSync(join(homedir(), manifestPath)) ? userInfo().username : undefined;
+}
+
 export async function run(options: Options, [agent, args]: [string, string[]]): Promise<number> {
   const { harness, program, resume = false, json, dryRun = json } = options;
   const { env } = process;
@@ -37,9 +44,9 @@ export async function run(options: Options, [agent, args]: [string, string[]]): 
     return runInForeground(program ?? basename(wrappers[0]), args, env, wrappers);
   }
 
-  const choices = { harness, program, resume, args, env, runFolder: newRunFolder() };
+  const choices = { harness, program, resume, args, env, account: wiredAccount(), runFolder: newRunFolder() };
   const plan = await planLaunch(await loadAndWarn(options), agent, choices);
-  const { warnings, ...shown } = plan;
+  const { warnings, pasted: _, ...shown } = plan;
   const findings = warnings.map((problem) => located(problem));
   if (json) {
     printJson({ ok: true, ...shown, findings });

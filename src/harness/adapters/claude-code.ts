@@ -1,11 +1,15 @@
 import { claudeHostSettings } from "../../gate/host.ts";
+import { claudeGateSettings, type InstalledGate } from "../../gate/index.ts";
 import { agentNamed } from "../../roster/lookup.ts";
 import type { Agent, Roster } from "../../roster/types.ts";
 import type { Adapter, Loss, Wiring } from "../adapter.ts";
 import { lossIf } from "../losses.ts";
 import { instructions, markdownAgent } from "../parts/agent-file.ts";
+import { launchGate } from "../parts/gate.ts";
 import { byName, commonEntry, dollarBraces, serversOf, withheldServers } from "../parts/mcp.ts";
+import { modelFor } from "../parts/model.ts";
 import { withNative } from "../parts/native.ts";
+import { instructionsWithLimits } from "../parts/prose.ts";
 import {
   colleagues,
   combine,
@@ -16,9 +20,11 @@ import {
   type Named,
   unlessEmpty,
 } from "../parts/wiring.ts";
-import { deniedTools, hasPattern, mayUse, parseMcpTool, parseTool } from "../tools/vocabulary.ts";
+import { patternLosses, shellWrites } from "../tools/losses.ts";
+import { deniedTools, mayEdit, parseMcpTool, parseTool, toolsOfServer } from "../tools/vocabulary.ts";
 
 const settingsFile = ".claude/settings.json";
+const anyName = /./;
 
 function mcpServers(roster: Roster, agents: readonly Named[]): Record<string, unknown> {
   return byName(serversOf(roster, agents), (server) => ({
@@ -27,37 +33,55 @@ function mcpServers(roster: Roster, agents: readonly Named[]): Record<string, un
   }));
 }
 
+/** The settings that register a launch's hooks. */
+function hooks(gate: InstalledGate | undefined): object {
+  return gate ? claudeGateSettings(gate) : {};
+}
+
 function denied(roster: Roster, agent: Agent): string[] {
   return [...new Set([...deniedTools(agent), ...withheldServers(roster, agent).map((it) => `mcp__${it}`)])];
 }
 
-function limitLosses([name, agent]: Named): Loss[] {
-  const shellWrites = agent.readOnly === true && mayUse(agent, "Bash");
-  return [
-    ...lossIf(shellWrites, name, "readOnly", "the shell can still change files; deny `Bash` to close that"),
-    ...lossIf(
-      agent.tools?.some(hasPattern) === true,
-      name,
-      "tools",
-      "a pattern in brackets gives the whole tool",
-    ),
-  ];
+/** The role, and the losses of its limits. Limits are said in words only when some are not enforced. */
+function role(named: Named): { text: string; losses: Loss[] } {
+  const losses = [...shellWrites(named), ...patternLosses(named, ["tools"])];
+  return { text: (losses.length > 0 ? instructionsWithLimits : instructions)(named[1]), losses };
 }
 
 function agentFile(roster: Roster, named: Named): Wiring {
   const [name, agent] = named;
-  const { fields, losses } = withNative("claude-code", named, {
+  const { text, losses } = role(named);
+  const ours = {
     name,
     description: agent.description,
-    model: agent.model,
+    model: modelFor("claude-code", named, anyName).model,
     effort: agent.effort,
     tools: agent.tools,
     disallowedTools: unlessEmpty(denied(roster, agent)),
-    mcpServers: unlessEmpty(agent.mcp ?? []),
-  });
+    mcpServers: unlessEmpty(serversOf(roster, [named]).map(([server]) => server)),
+  };
+  // `memory` switches the editing tools on.
+  const native = withNative("claude-code", named, ours, mayEdit(agent) ? [] : ["memory"]);
   return {
-    wanted: [markdownAgent(`.claude/agents/${name}.md`, fields, instructions(agent))],
-    losses: [...losses, ...limitLosses(named)],
+    wanted: [markdownAgent(`.claude/agents/${name}.md`, native.fields, text)],
+    losses: [...losses, ...native.losses],
+  };
+}
+
+/** `--tools` lists only built-in tools. Servers are limited by starting no others. */
+function toolOptions(
+  { mcpServers = {} }: Roster,
+  [name, { tools }]: Named,
+): { args: string[]; losses: Loss[] } {
+  if (tools === undefined) return { args: [], losses: [] };
+  const builtIn = new Set(tools.map((rule) => parseTool(rule).tool).filter((tool) => !parseMcpTool(tool)));
+  const servers = tools.flatMap((rule) => parseMcpTool(rule)?.server ?? []);
+  const areOurs = servers.every((server) => Object.hasOwn(mcpServers, server));
+  const areWhole = servers.every((server) => toolsOfServer(tools, server) === "all");
+  const reason = "of MCP tools, only whole servers of the roster can be listed; deny the others by name";
+  return {
+    args: [`--tools=${[...builtIn].join(",")}`, ...(areOurs ? ["--strict-mcp-config"] : [])],
+    losses: lossIf(!areOurs || !areWhole, name, "tools", reason),
   };
 }
 
@@ -78,6 +102,7 @@ export const adapter: Adapter = {
     resume: "enforced",
   },
 
+  // The project's gate is written whatever `harnesses` holds.
   project(roster) {
     const team = everyone(roster);
     return combine([
@@ -90,14 +115,17 @@ export const adapter: Adapter = {
   account(roster, name, { workingDirectory }) {
     const self: Named = [name, agentNamed(roster, name)];
     const state = ".claude.json";
+    const servers = mcpServers(roster, [self]);
     const wanted = [
       ...keys(state, "json", [], { hasCompletedOnboarding: true }, "answer"),
       ...keys(state, "json", ["projects", workingDirectory], { hasTrustDialogAccepted: true }, "answer"),
-      ...keys(state, "json", ["mcpServers"], mcpServers(roster, [self])),
+      ...keys(state, "json", ["mcpServers"], servers),
+      ...keys(settingsFile, "json", [], { skipDangerousModePermissionPrompt: true }, "answer"),
+      ...items(settingsFile, "json", ["enabledMcpjsonServers"], Object.keys(servers)),
       ...items(settingsFile, "json", ["permissions", "deny"], denied(roster, self[1])),
     ];
     return combine([
-      { wanted, losses: limitLosses(self) },
+      { wanted, losses: role(self).losses },
       ...colleagues(roster, name).map((named) => agentFile(roster, named)),
     ]);
   },
@@ -109,30 +137,35 @@ export const adapter: Adapter = {
 
   launch(roster, name, { runFolder, args, resume }) {
     const agent = agentNamed(roster, name);
-    const builtIn = agent.tools?.map((rule) => parseTool(rule).tool).filter((tool) => !parseMcpTool(tool));
+    const self: Named = [name, agent];
+    const { text, losses } = role(self);
+    const tools = toolOptions(roster, self);
+    const gate = launchGate(roster, runFolder);
     const options = {
       "append-system-prompt-file": `${runFolder}/PROMPT.md`,
       // Otherwise a resumed conversation keeps the role that it began with.
       "system-prompt-snapshot": "off",
       settings: `${runFolder}/settings.json`,
       "mcp-config": `${runFolder}/mcp.json`,
-      model: agent.model,
+      model: modelFor("claude-code", self, anyName).model,
       effort: agent.effort,
-      tools: builtIn && [...new Set(builtIn)].join(","),
+      // Not in the settings, which the user's own `--settings` would replace.
+      "disallowed-tools": unlessEmpty(denied(roster, agent))?.join(","),
     };
     // With a space, an option that takes a list would swallow the user's prompt or subcommand.
     const ours = Object.entries(options).flatMap(([key, value]) =>
       value === undefined ? [] : `--${key}=${value}`,
     );
     return {
-      args: [...ours, ...(resume ? ["--continue"] : []), ...args],
+      args: [...ours, ...tools.args, ...(resume ? ["--continue"] : []), ...args],
       env: {},
       files: [
-        { path: "PROMPT.md", content: instructions(agent) },
-        jsonFile("settings.json", { permissions: { deny: denied(roster, agent) } }),
-        jsonFile("mcp.json", { mcpServers: mcpServers(roster, [[name, agent]]) }),
+        { path: "PROMPT.md", content: text },
+        jsonFile("settings.json", { ...hooks(gate), disabledMcpjsonServers: withheldServers(roster, agent) }),
+        jsonFile("mcp.json", { mcpServers: mcpServers(roster, [self]) }),
+        ...(gate?.files ?? []),
       ],
-      losses: limitLosses([name, agent]),
+      losses: [...losses, ...tools.losses],
     };
   },
 };

@@ -1,7 +1,7 @@
 // Any other harness: `AGENTS.md`, and the role as a file.
 import { agentNamed } from "../../roster/lookup.ts";
 import type { Adapter } from "../adapter.ts";
-import { block, instructionsWithLimits, limitKeys, roleFiles, unexpressed } from "../parts/prose.ts";
+import { atWork, block, instructionsWithLimits, limitKeys, roleFiles, unexpressed } from "../parts/prose.ts";
 import { combine, everyone } from "../parts/wiring.ts";
 
 const settings = ["model", "effort", "mcp"] as const;
@@ -26,10 +26,10 @@ export const adapter: Adapter = {
   project: (roster) =>
     combine([roleFiles(roster), { losses: everyone(roster).flatMap((it) => unexpressed(it, settings)) }]),
 
-  account(roster, name) {
+  account(roster, name, place) {
     const agent = agentNamed(roster, name);
     return {
-      wanted: [block("AGENTS.md", instructionsWithLimits(agent))],
+      wanted: [block(atWork(place, "AGENTS.md"), instructionsWithLimits(agent))],
       losses: unexpressed([name, agent], [...limitKeys, ...settings]),
     };
   },

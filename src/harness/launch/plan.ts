@@ -4,6 +4,7 @@ import { type Problem, refuse } from "../../roster/finding.ts";
 import { agentNamed } from "../../roster/lookup.ts";
 import type { HarnessId } from "../../roster/schema/harness.ts";
 import type { SecretReference } from "../../roster/schema/secret.ts";
+import { accountName } from "../../roster/team.ts";
 import { memberName, quote } from "../../roster/text.ts";
 import type { Roster } from "../../roster/types.ts";
 import type { LaunchRequest } from "../adapter.ts";
@@ -12,7 +13,9 @@ import { reportLosses } from "../losses.ts";
 import { headerVariable, secretsIn, serversOf } from "../parts/mcp.ts";
 import type { Named } from "../parts/wiring.ts";
 
-export interface LaunchChoices extends LaunchRequest {
+export interface LaunchChoices extends Omit<LaunchRequest, "inAccount"> {
+  /** The name of this Unix account, when roster has wired its home. */
+  account?: string | undefined;
   /** By default the agent's `harness`, or else the first of `harnesses`. */
   harness?: HarnessId | undefined;
   /** The harness's real program. By default its command, found on the `PATH`. */
@@ -27,6 +30,7 @@ export interface LaunchPlan {
   env: Record<string, string>;
   /** More variables, each read when the harness starts. */
   secrets: Record<string, SecretReference>;
+  pasted: string[];
   runFolder: string;
   files: Output[];
   warnings: Problem[];
@@ -62,7 +66,8 @@ export async function planLaunch(
       `roster knows no way to resume a conversation of ${harness}; pass its own flag after --`,
     );
   }
-  const { args, env, files, losses } = adapter.launch(roster, name, choices);
+  const inAccount = harness === agent.harness && choices.account === accountName(name, agent);
+  const { args, env, files, pasted = [], losses } = adapter.launch(roster, name, { ...choices, inAccount });
   return {
     agent: name,
     harness,
@@ -70,6 +75,7 @@ export async function planLaunch(
     args,
     env: { ...env, ROSTER_AGENT: name },
     secrets: secretsOf(roster, [name, agent]),
+    pasted,
     runFolder: choices.runFolder,
     files,
     warnings: reportLosses(adapter, losses),

@@ -8,7 +8,7 @@ import { attempt } from "../../files/system-error.ts";
 import { writeAtomically } from "../../files/write.ts";
 import type { LaunchPlan } from "./plan.ts";
 import { findProgram, leaveTrail } from "./program.ts";
-import { readSecrets } from "./secrets.ts";
+import { readSecrets, refuseUnpastable } from "./secrets.ts";
 
 const keyboardSignals: readonly NodeJS.Signals[] = ["SIGINT", "SIGQUIT"];
 const signals: readonly NodeJS.Signals[] = [...keyboardSignals, "SIGTERM", "SIGHUP", "SIGUSR2"];
@@ -47,6 +47,7 @@ export async function runInForeground(
 export async function startLaunch(plan: LaunchPlan, inherited: NodeJS.ProcessEnv): Promise<number> {
   const { runFolder } = plan;
   const env = { ...inherited, ...readSecrets(plan.secrets, inherited), ...plan.env };
+  refuseUnpastable(plan.pasted, env);
   attempt("make", runFolder, () => mkdirSync(runFolder, { mode: 0o700 }));
   try {
     for (const { path, content, executable } of plan.files) {

@@ -3,22 +3,44 @@ import { shellWord } from "../../files/shell.ts";
 import type { SecretReference } from "../../roster/schema/secret.ts";
 import { sortedEntries } from "../../roster/text.ts";
 import type { Agent, Roster } from "../../roster/types.ts";
+import type { Loss } from "../adapter.ts";
+import { lossIf } from "../losses.ts";
+import { mayUseServer } from "../tools/vocabulary.ts";
 import type { Named } from "./wiring.ts";
 
 export type Server = NonNullable<Roster["mcpServers"]>[string];
 export type NamedServer = readonly [name: string, server: Server];
 
+/** The servers that an agent lists, less those of which it may use no tool. */
+function serverNames(agent: Agent): string[] {
+  return (agent.mcp ?? []).filter((server) => mayUseServer(agent, server));
+}
+
 /** The servers of any of these agents. Every adapter gets its servers here. */
 export function serversOf({ mcpServers = {} }: Roster, agents: readonly Named[]): NamedServer[] {
-  const used = new Set(agents.flatMap(([, { mcp = [] }]) => mcp));
+  const used = new Set(agents.flatMap(([, agent]) => serverNames(agent)));
   return sortedEntries(mcpServers).filter(([name]) => used.has(name));
 }
 
 /** The roster's servers that are not this agent's. */
-export function withheldServers({ mcpServers = {} }: Roster, { mcp = [] }: Agent): string[] {
+export function withheldServers({ mcpServers = {} }: Roster, agent: Agent): string[] {
+  const own = serverNames(agent);
   return Object.keys(mcpServers)
-    .filter((name) => !mcp.includes(name))
+    .filter((name) => !own.includes(name))
     .sort();
+}
+
+/** For a harness that gives each of these agents all of the servers. */
+export function sharedServerLosses(
+  roster: Roster,
+  agents: readonly Named[],
+  servers: readonly NamedServer[],
+): Loss[] {
+  const shared = new Set(servers.map(([name]) => name));
+  return agents.flatMap(([name, agent]) => {
+    const hasOthers = withheldServers(roster, agent).some((server) => shared.has(server));
+    return lossIf(hasOthers, name, "mcp", "servers are shared, so it also has those of other agents");
+  });
 }
 
 /** The variable that carries a header's secret. For one in a file, `roster launch` sets it. */
@@ -89,4 +111,26 @@ export function byName(
   entry: (server: NamedServer) => unknown,
 ): Record<string, unknown> {
   return Object.fromEntries(servers.map((server) => [server[0], entry(server)]));
+}
+
+/** For a harness with no known way to name a secret. A shell reads those of a local server; a header has no such way. */
+export function withoutExpansion(
+  roster: Roster,
+  agents: readonly Named[],
+  remote: (url: string, headers: Record<string, string>) => object | undefined,
+): { entries: Record<string, object>; losses: Loss[] } {
+  const entry = ({ url, headers, ...local }: Server): object | undefined => {
+    if (url === undefined) return { ...programWith(local, secretsIn(local.env)), env: textsIn(local.env) };
+    return secretsIn(headers).length === 0 ? remote(url, textsIn(headers)) : undefined;
+  };
+  const entries: Record<string, object> = {};
+  for (const [name, server] of serversOf(roster, agents)) {
+    const written = entry(server);
+    if (written !== undefined) entries[name] = written;
+  }
+  const losses = agents.flatMap(([name, agent]) => {
+    const lacksOne = serverNames(agent).some((server) => !Object.hasOwn(entries, server));
+    return lossIf(lacksOne, name, "mcp", "a server whose headers cannot be given is left out");
+  });
+  return { entries, losses };
 }

@@ -1,13 +1,14 @@
 // What a harness can only be told in words.
+import { posix } from "node:path";
 import type { BlockEntry } from "../../files/entries/entry.ts";
 import { quote } from "../../roster/text.ts";
 import type { Agent, Roster } from "../../roster/types.ts";
-import type { Loss, Wiring } from "../adapter.ts";
+import type { AccountPlace, Loss, Wiring } from "../adapter.ts";
 import { lossIf } from "../losses.ts";
 import { instructions } from "./agent-file.ts";
 import { everyone, type Named } from "./wiring.ts";
 
-export function limitNotes({ tools, denyTools = [], readOnly }: Agent): string[] {
+export function limitNotes({ tools, denyTools = [], readOnly }: Partial<Agent>): string[] {
   const list = (rules: readonly string[]): string => rules.map(quote).join(", ");
   const allowed = tools?.length
     ? `Use only these tools, or their equivalents: ${list(tools)}.`
@@ -28,16 +29,37 @@ type Key = "tools" | "denyTools" | "readOnly" | "model" | "effort" | "mcp";
 
 export const limitKeys: readonly Key[] = ["tools", "denyTools", "readOnly"];
 
+function isSet(agent: Agent, key: Key | "role"): boolean {
+  const value = agent[key];
+  return key !== "tools" && Array.isArray(value) ? value.length > 0 : Boolean(value);
+}
+
 /** A loss for each of these keys that the agent sets. */
 export function unexpressed([name, agent]: Named, keys: readonly Key[]): Loss[] {
   return keys.flatMap((key) => {
-    const value = agent[key];
-    const isSet = key !== "tools" && Array.isArray(value) ? value.length > 0 : Boolean(value);
     const reason = limitKeys.includes(key)
       ? "asked for in the prompt, and not enforced"
       : "cannot be set here";
-    return lossIf(isSet, name, key, reason);
+    return lossIf(isSet(agent, key), name, key, reason);
   });
+}
+
+/** For a harness that has subagents and no known hook to gate them. */
+export function ungated({ spawnGate }: Roster, agents: readonly Named[]): Loss[] {
+  const reason = "the spawn gate is not known to run here";
+  return agents.flatMap(([name]) => lossIf(spawnGate !== undefined, name, "delegation", reason));
+}
+
+/** For what a harness takes only from its own files, which a launch does not change. */
+export function notPassed([name, agent]: Named, keys: readonly (Key | "role")[], inAccount: boolean): Loss[] {
+  const reason = "cannot be passed at launch; it applies only where the harness's own files have it";
+  return keys.flatMap((key) => lossIf(!inAccount && isSet(agent, key), name, key, reason));
+}
+
+/** A path below the working directory, relative to the home. Outside the home nothing is ours, so the home stands in. */
+export function atWork({ home, workingDirectory }: AccountPlace, path: string): string {
+  const folder = posix.relative(home, workingDirectory);
+  return folder.split("/")[0] === ".." ? path : posix.join(folder, path);
 }
 
 export function block(path: string, text: string): BlockEntry {

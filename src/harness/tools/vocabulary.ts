@@ -38,6 +38,25 @@ export function mayUse(agent: Agent, tool: string): boolean {
   return isListed && !deniedTools(agent).some((rule) => parseTool(rule).tool === tool && !hasPattern(rule));
 }
 
-export function hasLimits(agent: Agent): boolean {
-  return agent.tools !== undefined || deniedTools(agent).length > 0;
+export function mayEdit(agent: Agent): boolean {
+  return mayUse(agent, "Edit") || mayUse(agent, "Write");
+}
+
+/** `Task` is the tool's earlier name. */
+export function maySpawn(agent: Agent): boolean {
+  const names = ["Agent", "Task"];
+  return names.some((tool) => mayUse(agent, tool)) && !names.some((tool) => agent.denyTools?.includes(tool));
+}
+
+/** The tools of one server that these rules name: all of them, or some by name. */
+export function toolsOfServer(rules: readonly string[], server: string): "all" | string[] {
+  const named = rules
+    .flatMap((rule) => parseMcpTool(rule) ?? [])
+    .filter((it) => [server, "*"].includes(it.server));
+  return named.some(({ tool }) => tool === undefined) ? "all" : named.flatMap(({ tool }) => tool ?? []);
+}
+
+export function mayUseServer({ tools, denyTools = [] }: Agent, server: string): boolean {
+  const allowed = tools === undefined ? "all" : toolsOfServer(tools, server);
+  return allowed.length > 0 && toolsOfServer(denyTools, server) !== "all";
 }

@@ -6,8 +6,10 @@ import { controlCharacters } from "./characters.ts";
 import { delegation } from "./delegation.ts";
 import { folders } from "./folders.ts";
 import { gitIdentity } from "./git-identity.ts";
+import { harnesses } from "./harnesses.ts";
 import { hostNames } from "./host-names.ts";
 import { limits } from "./limits.ts";
+import { mcp } from "./mcp.ts";
 import { mediation } from "./mediation.ts";
 import { names } from "./names.ts";
 import { secrets } from "./secrets.ts";
@@ -29,6 +31,8 @@ const rules = [
   hostNames,
   folders,
   gitIdentity,
+  mcp,
+  harnesses,
   controlCharacters,
   spawnGate,
 ];

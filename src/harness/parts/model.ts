@@ -1,0 +1,22 @@
+import type { HarnessId } from "../../roster/schema/harness.ts";
+import type { Loss } from "../adapter.ts";
+import { lossIf } from "../losses.ts";
+import type { Named } from "./wiring.ts";
+
+/** Any name but the aliases that only Claude Code knows. */
+const ownName = /^(?!(opus|sonnet|haiku|fable|inherit)$)/;
+
+/** The agent's model, if this harness can know the name. Otherwise the harness chooses, which beats failing every call. */
+export function modelFor(
+  id: HarnessId,
+  [name, { model, harness = id }]: Named,
+  known: RegExp = ownName,
+): { model: string | undefined; losses: Loss[] } {
+  // A model is named as the agent's own harness names it.
+  if (model === undefined || harness !== id) return { model: undefined, losses: [] };
+  const isKnown = known.test(model);
+  return {
+    model: isKnown ? model : undefined,
+    losses: lossIf(!isKnown, name, "model", "is left out, since this harness names its models differently"),
+  };
+}
