@@ -32,7 +32,7 @@ describeClients("project files", () => {
       const run = await box.ask(client, "TOP", { script, env: { SOURCE: "hunter2" } });
       const [top, limited, free] = ["TOP", "LIMITED", "FREE"].map((word) => run.conversation(word)[0]);
       expect(JSON.stringify(top?.body)).toContain(JSON.stringify(description).slice(1, -1));
-      expect(limited?.system).toContain("# Role\n\nROLE-QA\n");
+      expect(limited?.system).toContain("# Role\nROLE-QA\n");
       expect([limited?.model, limited?.effort]).toEqual([model.replace("mock/", ""), "medium"]);
       expect(limited?.tools.filter((tool) => barred.test(tool))).toEqual([]);
       expect(free?.tools.filter((tool) => barred.test(tool))).not.toEqual([]);
@@ -47,7 +47,7 @@ describeClients("project files", () => {
       const box = await sandbox({ files });
       await box.roster(["gen"]);
       const { requests } = await box.ask(client, "TOP", { script: { TOP: [spawn("qa", "CHILD")] } });
-      const child = requests.filter(({ system }) => system.includes("# Role\n\nROLE-QA"));
+      const child = requests.filter(({ system }) => system.includes("# Role\nROLE-QA"));
       expect(child.map(({ tools }) => tools)).toEqual([[]]);
     },
   );
@@ -86,7 +86,7 @@ describeClients("a wired home", () => {
 
       // As on a host, the harness's command is a wrapper, and the real one is further along the PATH.
       const [command, ...args] = oneShot[client];
-      const wrapper = `#!/bin/sh\nexec roster -C '${box.root}' launch lead -- "$@"\n`;
+      const wrapper = `#!/bin/sh\nexec roster --trust -C '${box.root}' launch lead -- "$@"\n`;
       writeFiles(box.home, { [`bin/${command}`]: wrapper });
       const start = `chmod +x ~/bin/*; PATH=~/bin:$PATH exec ${command} "$@"`;
       const script = { TOP: client === "pi" ? [] : [spawn("qa", "CHILD")], CHILD: [] };

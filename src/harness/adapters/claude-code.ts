@@ -120,7 +120,7 @@ export const adapter: Adapter = {
       ...keys(state, "json", [], { hasCompletedOnboarding: true }, "answer"),
       ...keys(state, "json", ["projects", workingDirectory], { hasTrustDialogAccepted: true }, "answer"),
       ...keys(state, "json", ["mcpServers"], servers),
-      ...keys(settingsFile, "json", [], { skipDangerousModePermissionPrompt: true }, "answer"),
+      ...keys(settingsFile, "json", [], { skipDangerousModePermissionPrompt: true }),
       ...items(settingsFile, "json", ["enabledMcpjsonServers"], Object.keys(servers)),
       ...items(settingsFile, "json", ["permissions", "deny"], denied(roster, self[1])),
     ];

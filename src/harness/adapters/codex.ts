@@ -90,9 +90,17 @@ function sessionLosses(named: Named): Loss[] {
   ];
 }
 
+/** Gives the instructions a line for each of theirs, so that a change to a role can be read in a diff. */
+function unfold(text: string): string {
+  return text.replace(/^developer_instructions = "([^\n]*)"$/m, (_, escaped: string) => {
+    const lines = escaped.replace(/\\./g, (sequence) => (sequence === "\\n" ? "\n" : sequence));
+    return `developer_instructions = """\n${lines}"""`;
+  });
+}
+
 function toml(name: string, fields: Record<string, unknown>): string {
   try {
-    return `# ${notice}\n${stringify(fields).trimEnd()}\n`;
+    return `# ${notice}\n${unfold(stringify(fields)).trimEnd()}\n`;
   } catch {
     return refuse(
       "harness",

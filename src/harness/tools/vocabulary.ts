@@ -60,3 +60,7 @@ export function mayUseServer({ tools, denyTools = [] }: Agent, server: string): 
   const allowed = tools === undefined ? "all" : toolsOfServer(tools, server);
   return allowed.length > 0 && toolsOfServer(denyTools, server) !== "all";
 }
+
+export function hasLimits(agent: Agent): boolean {
+  return agent.tools !== undefined || deniedTools(agent).length > 0;
+}
