@@ -11,7 +11,7 @@ export interface Compiled {
   reader: Reader;
   /** The project's files and all that they import, each with its text or why it has none. */
   texts: ReadonlyMap<string, string | RosterError>;
-  /** The value of each of the project's files that is JSON, or the `RosterError` that says why it has none. */
+  /** Each file that is not in the bundle, with its value or the `RosterError` that says why it has none. */
   data: ReadonlyMap<string, unknown>;
   /** Absent when there is no code, and then esbuild was never loaded. */
   bundle: Bundle | RosterError | undefined;
@@ -22,6 +22,11 @@ export function withoutSchemaKey(value: unknown): unknown {
   if (!isMap(value)) return value;
   const { $schema: _, ...rest } = value;
   return rest;
+}
+
+async function bundleOf(reader: Reader, code: readonly string[]): Promise<Compiled["bundle"]> {
+  if (code.length === 0) return undefined;
+  return (await import("./bundle.ts")).bundleProject(reader, code).catch(caught);
 }
 
 /** Decides no trust. A project that is to be run comes from `compileTrusted` or `openProject`. */
@@ -37,10 +42,17 @@ export async function compile(project: Project, reader = new Reader(project.root
       data.set(file, caught(thrown));
     }
   }
-  const bundle =
-    code.length === 0
-      ? undefined
-      : await (await import("./bundle.ts")).bundleProject(reader, code).catch(caught);
+  let bundle = await bundleOf(reader, code);
+  if (bundle instanceof RosterError && bundle.findings.every(({ file }) => code.includes(file ?? ""))) {
+    // Without the files that do not compile, the others can still be judged.
+    const failure = bundle;
+    for (const { file } of failure.findings) data.set(file ?? "", failure);
+    const rest = await bundleOf(
+      reader,
+      code.filter((file) => !data.has(file)),
+    );
+    bundle = rest instanceof RosterError ? failure : rest;
+  }
   return { project, reader, texts: new Map(reader.seen), data, bundle };
 }
 
@@ -48,7 +60,7 @@ export async function compile(project: Project, reader = new Reader(project.root
 export async function valuesOf({ project, data, bundle }: Compiled): Promise<Map<string, unknown>> {
   const values = new Map(data);
   if (bundle === undefined) return values;
-  const code = sourceFiles(project).filter(isCode);
+  const code = sourceFiles(project).filter((file) => !data.has(file));
   const { evaluateFiles } = await import("./evaluate.ts");
   const exported = bundle instanceof RosterError ? bundle : await evaluateFiles(bundle, code).catch(caught);
   for (const file of code)

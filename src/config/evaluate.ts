@@ -8,6 +8,7 @@ import { inspect } from "node:util";
 import { attempt } from "../files/system-error.ts";
 import { failure, type Location, RosterError } from "../roster/finding.ts";
 import type { Bundle } from "./bundle.ts";
+import { contained } from "./contain.ts";
 
 type Importer = () => Promise<{ default?: unknown }>;
 
@@ -54,7 +55,7 @@ export async function evaluateFiles(bundle: Bundle, files: readonly string[]): P
   for (const [at, file] of files.entries()) {
     const top = { file, line: 1, column: 1 };
     try {
-      const value = await (await importers[at]?.())?.default;
+      const value = await contained(async () => (await importers[at]?.())?.default);
       const helper = helpers[file.split(/[./]/)[0] ?? ""];
       const message = `the file has no default export; write \`export default ${helper}({ ... })\``;
       exported.set(file, value === undefined ? new RosterError([failure("load", message, top)]) : value);

@@ -75,6 +75,25 @@ describe("bad input names the file and the cause, exits 1 and writes nothing", (
   test.each([
     ["a syntax error", "agents/dev.ts", "export default {\n  role: ,\n};", /dev\.ts:2:9.*Unexpected ","/],
     ["an exception", "agents/dev.ts", '\nthrow new Error("boom");', /dev\.ts:2:7.*boom/],
+    [
+      "a forgotten await",
+      "agents/dev.ts",
+      'export default { role: Promise.reject("no") };',
+      /dev\.ts.*not a promise/,
+    ],
+    [
+      "a throwing getter",
+      "agents/dev.ts",
+      'export default { get role() { throw new Error("boom"); } };',
+      /dev\.ts:1.*boom/,
+    ],
+    ["an exit", "agents/dev.ts", "process.exit(0); export default {};", /dev\.ts:1.*process\.exit/],
+    [
+      "an endless wait",
+      "agents/dev.ts",
+      "await new Promise(() => {}); export default {};",
+      /dev\.ts.*never settles/,
+    ],
     ["a thrown string", "agents/dev.ts", 'throw "boom";', /dev\.ts.*boom/],
     ["a missing export", "agents/dev.ts", "export const dev = {};", /dev\.ts.*no default export/],
     ["an empty file", "agents/dev.ts", "", /dev\.ts.*(no default export|has no `role`)/],
@@ -138,6 +157,18 @@ describe("bad input names the file and the cause, exits 1 and writes nothing", (
     });
     expect(places(await team.json(["check", "--trust"]))).toEqual([
       "load agents/_helper.ts:2:9",
+      "role agents/qa.ts:4:3",
+    ]);
+  });
+
+  test("a syntax error in one file hides no finding in another", async () => {
+    const team = project({
+      "roster.config.ts": configSource(),
+      "agents/dev.ts": "export default {,",
+      "agents/qa.ts": agentSource(agent({ role: "" })),
+    });
+    expect(places(await team.json(["check", "--trust"]))).toEqual([
+      "syntax agents/dev.ts:1:17",
       "role agents/qa.ts:4:3",
     ]);
   });
