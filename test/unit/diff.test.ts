@@ -193,6 +193,8 @@ describe("roster diff", () => {
     expect(existsSync(marker)).toBe(false);
     expect((await repository.json(["diff", "HEAD", "--trust"])).agents.removed).toEqual(["dev"]);
     expect(existsSync(marker)).toBe(true);
+    await repository.run(["trust"]);
+    expect((await repository.json(["diff", "HEAD"])).agents.removed).toEqual(["dev"]);
   });
 
   test("takes a missing project for an empty one, and names what it cannot read", async () => {
