@@ -6,6 +6,7 @@ import type { CheckOptions, CheckResult } from "./project/check.ts";
 import type { DiffResult } from "./project/diff.ts";
 import type { DoctorOptions, DoctorResult } from "./project/doctor.ts";
 import type { GenerateOptions, GenerateResult } from "./project/generate.ts";
+import type { ImportOptions, ImportResult } from "./project/import.ts";
 import type { InitOptions, InitResult } from "./project/init.ts";
 import type { ConfigDefinition } from "./roster/define.ts";
 import type { GraphFormat } from "./roster/graph-formats.ts";
@@ -28,6 +29,8 @@ export type {
   GenerateOptions,
   GenerateResult,
   GraphFormat,
+  ImportOptions,
+  ImportResult,
   InitOptions,
   InitResult,
   ProjectOptions,
@@ -39,6 +42,11 @@ export type {
 /** `roster init`. */
 export async function init(options?: InitOptions): Promise<InitResult> {
   return (await import("./project/init.ts")).init(options);
+}
+
+/** `roster import`. A file that cannot be imported is a finding of the result. */
+export async function importAgents(options: ImportOptions): Promise<ImportResult> {
+  return (await import("./project/import.ts")).importAgents(options);
 }
 
 /** `roster check`. Never throws for a mistake in the project. */

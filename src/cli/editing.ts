@@ -55,6 +55,19 @@ export const editingCommands: readonly Command[] = [
     load: () => import("./commands/set.ts"),
   },
   {
+    usage: "import <path...>",
+    summary: "turn Claude Code, Codex and OpenCode agents into agents/*.ts",
+    example: "roster import .claude/agents",
+    flags: [
+      { flags: "--rename <file=name>", description: "give this file's agent another name", repeatable: true },
+      { flags: "--skip <path>", description: "leave out this file or folder", repeatable: true },
+      { flags: "--dry-run", description: "write nothing, and list what would be written" },
+      yesFlag,
+      jsonFlag,
+    ],
+    load: () => import("./commands/import.ts"),
+  },
+  {
     usage: "trust",
     summary: "let this project's TypeScript run, with all your rights",
     example: "roster trust -C ~/my-team",

@@ -3,7 +3,9 @@ import { error, type Problem } from "../finding.ts";
 import { isOneLine, quote, sortedEntries } from "../text.ts";
 import type { DraftRoster } from "../types.ts";
 
-const agentName = /^[a-z0-9][a-z0-9._-]{0,63}$/;
+export function isAgentName(name: string): boolean {
+  return /^[a-z0-9][a-z0-9._-]{0,63}$/.test(name);
+}
 
 export function names({ agents, humans, mediator }: DraftRoster): Problem[] {
   const problems: Problem[] = [];
@@ -20,7 +22,7 @@ export function names({ agents, humans, mediator }: DraftRoster): Problem[] {
     }
   }
   for (const [name] of sortedEntries(agents)) {
-    if (agentName.test(name)) continue;
+    if (isAgentName(name)) continue;
     const message = `${quote(name)} is not a valid agent name; use at most 64 of a-z, 0-9, ".", "_" and "-", starting with a letter or digit`;
     problems.push(error("name", name, [], message));
   }

@@ -1,0 +1,100 @@
+import { renderLiteral } from "../../config/agent-source.ts";
+import { configFilesIn, isCode } from "../../config/discover.ts";
+import { isTrusted } from "../../config/trust.ts";
+import { type ImportedAgent, type ImportResult, importAgents } from "../../project/import.ts";
+import { quote } from "../../roster/text.ts";
+import type { CommonOptions } from "../command.ts";
+import { printFindings } from "../findings.ts";
+import { count, note, printJson, printLines } from "../terminal.ts";
+
+interface Options extends CommonOptions {
+  rename?: string[];
+  skip?: string[];
+  dryRun?: boolean;
+}
+
+/** Where `gen` writes the agents of each harness, and OpenCode's older folder. */
+const harnessFolder = /^\.(claude|codex|opencode)\/agents?\//;
+
+function someOf(names: readonly string[]): string {
+  return names.slice(0, 3).join(", ") + (names.length > 3 ? ` and ${names.length - 3} more` : "");
+}
+
+function missingAdvice({ root, agents, createdConfig, suggestedDefaults }: ImportResult): string[] {
+  if (suggestedDefaults === null) return [];
+  const config = createdConfig ?? configFilesIn(root)[0] ?? "";
+  const lacking = agents.filter(({ missing }) => missing?.length).map(({ name }) => name);
+  const jsonLines = Object.entries(suggestedDefaults).map(
+    ([key, value]) => `  "${key}": ${JSON.stringify(value)}`,
+  );
+  const snippet = isCode(config)
+    ? `defaults: ${renderLiteral(suggestedDefaults, "", "defaults: ".length)},`
+    : `"defaults": {\n${jsonLines.join(",\n")}\n}`;
+  return [
+    `Still missing: ${Object.keys(suggestedDefaults).join(", ")} (in ${someOf(lacking)}).\n` +
+      `Add your own to each agent, or once to \`defaults\` in ${config}. For example:\n` +
+      snippet.replace(/^/gm, "  "),
+  ];
+}
+
+function originalsAdvice(agents: readonly ImportedAgent[]): string[] {
+  const originals = agents.filter(({ source }) => harnessFolder.test(source));
+  if (originals.length === 0) return [];
+  const harnesses = [...new Set(originals.map(({ format }) => JSON.stringify(format)))].join(", ");
+  const elsewhere = originals
+    .filter(({ source, name }) => source.replace(/^\.\w+\/agents\/|\.(md|toml)$/g, "") !== name)
+    .map(({ source }) => source);
+  const replacing =
+    `To generate these agents from now on, set \`harnesses: [${harnesses}]\`. \`roster gen\` will not replace your\n` +
+    "originals; run `roster gen --force` once, which keeps a copy of each.";
+  const twins = `\nIt writes each agent under its roster name, so then remove ${someOf(elsewhere)}, or the harness has that agent twice.`;
+  return [replacing + (elsewhere.length > 0 ? twins : "")];
+}
+
+function advice(result: ImportResult): string[] {
+  const { root, agents, createdConfig } = result;
+  if (!agents.some(({ action }) => action === "create")) return missingAdvice(result);
+  return [
+    ...(createdConfig === null
+      ? []
+      : [`Name the person at whom every escalation ends in ${createdConfig}. \`roster init\` adds a flake.`]),
+    ...missingAdvice(result),
+    ...originalsAdvice(agents),
+    `Read agents/, then run: ${isTrusted(root) ? "" : "roster trust && "}roster check`,
+  ];
+}
+
+function report(result: ImportResult, { dryRun, directory }: Options): void {
+  const { agents, createdConfig, skipped, findings } = result;
+  const created = dryRun ? "would create" : "created";
+  printLines([
+    ...(createdConfig === null ? [] : [`${created} ${createdConfig}`]),
+    ...agents.map(
+      ({ action, file, source }) => `${action === "create" ? created : action} ${file} from ${source}`,
+    ),
+  ]);
+  printFindings(findings, directory);
+  const errors = findings.filter(({ severity }) => severity === "error").length;
+  const summary = [
+    `${dryRun ? "Would import" : "Imported"} ${count(agents.length, "agent")}${errors > 0 ? `, with ${count(errors, "error")}` : ""}.`,
+    ...(skipped.length > 0 ? [`Passed over ${someOf(skipped)}.`] : []),
+  ];
+  note(
+    ["", summary.join(" "), ...(dryRun ? missingAdvice(result) : advice(result)).map((it) => `\n${it}`)].join(
+      "\n",
+    ),
+  );
+}
+
+export async function run(options: Options, [paths]: [string[]]): Promise<number> {
+  const pairs = (options.rename ?? []).map((pair) => /^(.+)=([^=]+)$/s.exec(pair)?.slice(1) ?? pair);
+  const malformed = pairs.find((pair) => typeof pair === "string");
+  if (malformed !== undefined) {
+    note(`error: --rename takes FILE=NAME, not ${quote(malformed)}`);
+    return 2;
+  }
+  const result = await importAgents({ ...options, paths, rename: Object.fromEntries(pairs as string[][]) });
+  if (options.json) printJson(result);
+  else report(result, options);
+  return result.ok ? 0 : 1;
+}
