@@ -13,6 +13,7 @@ import type { GraphFormat } from "./roster/graph-formats.ts";
 import type { Settings } from "./roster/schema/settings.ts";
 import type { Roster } from "./roster/types.ts";
 
+export { defineHandler, definePoint, type Extension } from "./extensions/define.ts";
 export type { AgentDefinition, Member, RosterDefinition, Team } from "./roster/define.ts";
 export { defineAgent, defineConfig, defineRoster } from "./roster/define.ts";
 export { type Finding, RosterError } from "./roster/finding.ts";

@@ -1,4 +1,5 @@
 // The one runtime: every command gets its roster and its settings from here.
+import { type Registry, warnInto } from "../extensions/registry.ts";
 import { type Finding, hasErrors, RosterError, refuse } from "../roster/finding.ts";
 import { mostAgents, tooManyAgents } from "../roster/limits.ts";
 import type { Roster } from "../roster/types.ts";
@@ -12,6 +13,7 @@ import {
   loadUserSettings,
   noLayers,
   type SettingsOptions,
+  type UserRuntime,
   userLayer,
   withFlags,
 } from "./settings.ts";
@@ -31,6 +33,8 @@ export interface ProjectOptions extends SettingsOptions {
 export interface Loaded {
   project: Project;
   roster: Roster;
+  /** The handlers and definitions of the configs that were read. */
+  registry: Registry;
   warnings: Finding[];
 }
 
@@ -59,10 +63,16 @@ async function examineWith(
   user: () => Promise<Gathered>,
 ): Promise<Examined & Layered> {
   const opened = await openProject(options);
-  const examined = await examine(opened);
+  const below = await user();
+  const examined = await examine(opened, below.registered);
   const own = { ...noLayers, layers: [projectLayer(examined.draft ?? {}, examined.project.configFile)] };
-  const { findings, ...layered } = withFlags([await user(), own], options);
+  const { findings, ...layered } = withFlags([below, own], options);
   const roster = hasErrors(findings) ? undefined : examined.roster;
+  if (roster !== undefined) {
+    const { registry, project } = examined;
+    await registry.fire("config.loaded", { settings: layered.settings }, warnInto(findings));
+    await registry.fire("project.loaded", { root: project.root, roster }, warnInto(findings));
+  }
   return {
     ...examined,
     ...layered,
@@ -88,14 +98,12 @@ export async function loadProject(options: ProjectOptions): Promise<Runtime> {
 
 /** For whatever writes committed files. The user's config is not even read, and no flag is in the result. */
 export async function loadCommitted(options: ProjectOptions): Promise<Loaded> {
-  const { project, roster, warnings } = checked(await examineWith(options, async () => noLayers));
-  return { project, roster, warnings };
+  const { project, roster, registry, warnings } = checked(await examineWith(options, async () => noLayers));
+  return { project, roster, registry, warnings };
 }
 
 /** `loadProject` where there is a project, and elsewhere the settings alone. */
-export function loadAnywhere(
-  options: ProjectOptions,
-): Promise<Runtime | (Layered & { warnings: Finding[] })> {
+export function loadAnywhere(options: ProjectOptions): Promise<Runtime | UserRuntime> {
   return findProjectRoot(options.directory ?? ".") === undefined
     ? loadUserSettings(options)
     : loadProject(options);

@@ -1,5 +1,7 @@
 // The layers that belong to one user and one run.
 import { resolve } from "node:path";
+import type { Registered } from "../extensions/read.ts";
+import { Registry, warnInto } from "../extensions/registry.ts";
 import { nest } from "../files/entries/editor.ts";
 import { type Finding, hasErrors, located, RosterError } from "../roster/finding.ts";
 import { type Settings, settingsSchema } from "../roster/schema/settings.ts";
@@ -20,6 +22,7 @@ export interface SettingsOptions {
 /** Layers with only the keys that are right, and what is wrong with the others. */
 export interface Gathered {
   layers: Layer[];
+  registered?: Registered[];
   findings: Finding[];
 }
 
@@ -37,21 +40,36 @@ function flagLayer(assignment: string): Gathered {
 export async function userLayer(): Promise<Gathered> {
   const config = discoverUserConfig();
   if (config === undefined) return noLayers;
-  const { value, findings } = await readUserConfig(await compile(config));
-  return { layers: [{ layer: "user", file: resolve(config.root, config.configFile), value }], findings };
+  const { value, registered, findings } = await readUserConfig(await compile(config));
+  return {
+    layers: [{ layer: "user", file: resolve(config.root, config.configFile), value }],
+    registered: [registered],
+    findings,
+  };
 }
 
 /** Lays the flags on `below`, lowest first. */
-export function withFlags(below: readonly Gathered[], options: SettingsOptions): Layered & Gathered {
+export function withFlags(
+  below: readonly Gathered[],
+  options: SettingsOptions,
+): Layered & { findings: Finding[] } {
   const gathered = [...below, ...(options.set ?? []).map(flagLayer)];
   const layered = layerSettings(gathered.flatMap(({ layers }) => layers));
   options.onSettings?.(layered.settings);
   return { ...layered, findings: gathered.flatMap(({ findings }) => findings) };
 }
 
+export interface UserRuntime extends Layered {
+  registry: Registry;
+  warnings: Finding[];
+}
+
 /** The settings with no project: built-in, user and flags. Throws a `RosterError` when one is wrong. */
-export async function loadUserSettings(options: SettingsOptions): Promise<Layered & { warnings: Finding[] }> {
-  const { findings, ...layered } = withFlags([await userLayer()], options);
+export async function loadUserSettings(options: SettingsOptions): Promise<UserRuntime> {
+  const user = await userLayer();
+  const { findings, ...layered } = withFlags([user], options);
   if (hasErrors(findings)) throw new RosterError(findings);
-  return { ...layered, warnings: findings };
+  const registry = new Registry(user.registered);
+  await registry.fire("config.loaded", { settings: layered.settings }, warnInto(findings));
+  return { ...layered, registry, warnings: findings };
 }

@@ -1,6 +1,7 @@
 // The user's own config. It is the operator's code, so it needs no trust.
 import { realpathSync } from "node:fs";
 import { resolve } from "node:path";
+import type { Registered } from "../extensions/read.ts";
 import { attempt, unlessMissing } from "../files/system-error.ts";
 import { type Finding, located, RosterError, refuse, warning } from "../roster/finding.ts";
 import { unreadable } from "../roster/resolve.ts";
@@ -9,6 +10,7 @@ import { checkShape } from "../roster/shape.ts";
 import { quote } from "../roster/text.ts";
 import { type Compiled, valuesOf } from "./compile.ts";
 import { configFilesIn, isCode, type Project } from "./discover.ts";
+import { takeExtensions } from "./extensions.ts";
 import { locate } from "./locate.ts";
 import type { Sources } from "./sources.ts";
 import { userFolder } from "./user-folders.ts";
@@ -43,6 +45,7 @@ function unusedJson({ project: { root, configFile }, texts }: Compiled): Finding
 export interface UserConfig {
   /** The keys that are right. */
   value: SettingsInput;
+  registered: Registered;
   sources: Sources;
   /** Their files are absolute, since they are no part of a project. */
   findings: Finding[];
@@ -52,13 +55,14 @@ export async function readUserConfig(compiled: Compiled): Promise<UserConfig> {
   const { project, reader } = compiled;
   const exported = (await valuesOf(compiled)).get(project.configFile);
   const failures = exported instanceof RosterError ? [...exported.findings] : undefined;
-  const written = { config: failures ? unreadable : exported, agents: new Map() };
+  const taken = takeExtensions(failures ? {} : exported, project.configFile, "user");
+  const written = { config: failures ? unreadable : taken.config, agents: new Map() };
   const sources: Sources = { written, origins: new Map(), findings: failures ?? [], reader };
-  const { value, problems } = checkShape(settingsSchema, failures ? {} : exported, null);
+  const { value, problems } = checkShape(settingsSchema, taken.config, null);
   const findings = [
     ...sources.findings,
-    ...(await locate(problems, false, project, sources)),
+    ...(await locate([...taken.problems, ...problems], false, project, sources)),
     ...unusedJson(compiled),
   ].map((finding) => ({ ...finding, file: resolve(project.root, finding.file ?? project.configFile) }));
-  return { value, sources, findings };
+  return { value, registered: taken.registered, sources, findings };
 }

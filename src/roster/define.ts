@@ -1,3 +1,4 @@
+import type { Extension } from "../extensions/define.ts";
 import type { SettingsInput } from "./schema/settings.ts";
 import type { DraftAgent, RosterInput } from "./types.ts";
 
@@ -13,7 +14,12 @@ export interface AgentDefinition extends Omit<DraftAgent, "delegation"> {
   delegation?: Record<string, Member>;
 }
 
-export interface RosterDefinition extends Omit<RosterInput, "agents" | "defaults"> {
+interface Extensible {
+  /** Handlers, points of your own, and tools. */
+  extensions?: readonly Extension[];
+}
+
+export interface RosterDefinition extends Omit<RosterInput, "agents" | "defaults">, Extensible {
   /** A partial agent under every agent: lists concatenate, maps merge, scalars yield. */
   defaults?: AgentDefinition;
   /** Agents by name, beside those in the `agents` folder. */
@@ -30,7 +36,7 @@ export function defineRoster(roster: RosterDefinition): RosterDefinition {
   return roster;
 }
 
-export type ConfigDefinition = SettingsInput;
+export type ConfigDefinition = SettingsInput & Extensible;
 
 /** Gives the user's `config.ts` its type. */
 export function defineConfig(config: ConfigDefinition): ConfigDefinition {

@@ -40,8 +40,14 @@ function humansByName(humans: RosterInput["humans"] = {}): Record<string, Human>
   return Object.fromEntries(entries.map(([name, human]) => [memberName(name), human]));
 }
 
-function effectiveAgent(defaults: DraftAgent | undefined, written: DraftAgent): DraftAgent {
-  const agent = { ...merge(agentInputSchema, defaults, written) };
+function effectiveAgent(
+  defaults: DraftAgent | undefined,
+  written: DraftAgent,
+  sections?: DraftAgent,
+): DraftAgent {
+  const merged = merge(agentInputSchema, defaults, written);
+  const { role, principles, delegation, context, constraints, ...others } = merged;
+  const agent = sections === undefined ? { ...merged } : { ...sections, ...others };
   if (agent.delegation !== undefined) {
     const targets = Object.entries(agent.delegation).map(([key, target]) => [key, memberName(target)]);
     agent.delegation = Object.fromEntries(targets);
@@ -50,8 +56,11 @@ function effectiveAgent(defaults: DraftAgent | undefined, written: DraftAgent): 
   return agent;
 }
 
-/** Checks shapes, folds in `defaults`, and runs the rules on all that has the right shape. */
-export function resolveRoster(written: WrittenRoster): Resolution {
+/** Checks shapes, folds in `defaults`, and runs the rules on all that has the right shape. `sections` replace an agent's five. */
+export function resolveRoster(
+  written: WrittenRoster,
+  sections?: ReadonlyMap<string, DraftAgent>,
+): Resolution {
   const agents = new Map(
     [...written.agents.keys()]
       .sort(compareBytes)
@@ -67,7 +76,7 @@ export function resolveRoster(written: WrittenRoster): Resolution {
     humans: humansByName(humans),
     ...settings,
     agents: Object.fromEntries(
-      [...agents].map(([name, { value }]) => [name, effectiveAgent(defaults, value)]),
+      [...agents].map(([name, { value }]) => [name, effectiveAgent(defaults, value, sections?.get(name))]),
     ),
   };
 

@@ -22,7 +22,7 @@ import type { SyntaxOf } from "./syntax.ts";
 import { differences, type Whole, wholeOf } from "./whole.ts";
 
 /** A config as it is, or as it would be. */
-export interface State extends Examined {
+export interface State extends Omit<Examined, "registry"> {
   compiled: Compiled;
 }
 
