@@ -78,6 +78,7 @@ export function claudeGateEntries(path: string = ".claude/settings.json", gate?:
   return [
     item(path, ["hooks", "PreToolUse"], claudeGateHook(gate)),
     ...ungatedTools.map((tool) => item(path, ["permissions", "deny"], tool)),
+    // Owning the key makes a `true` in this file a conflict, where it would switch the gate off without a word.
     { kind: "key", path, format: "json", at: ["disableAllHooks"], value: false },
   ];
 }

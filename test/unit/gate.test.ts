@@ -101,6 +101,15 @@ describe("the requirement", () => {
     expect(await ask(spawning("research", ""))).toBe(allowed);
   });
 
+  it("stops at project settings that switch hooks off", async () => {
+    const settings = { ".claude/settings.json": { disableAllHooks: true } };
+    const { exitCode, stderr } = await project({ ...jsonProject(team, { spawnGate }), ...settings }).run([
+      "gen",
+    ]);
+    expect(exitCode).toBe(1);
+    expect(stderr).toContain("disableAllHooks");
+  });
+
   it("leaves only the user's settings when `spawnGate` goes", async () => {
     const own = {
       hooks: { PreToolUse: [{ matcher: "Bash", hooks: [] }] },

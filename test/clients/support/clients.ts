@@ -38,6 +38,10 @@ export function homeFiles(project: string): Record<string, unknown> {
   return {
     ".codex/config.toml": `model_provider = "mock"
 
+# Otherwise each run ends by waiting five seconds for the network.
+[analytics]
+enabled = false
+
 [model_providers.mock]
 name = "mock"
 base_url = "${baseURL}"
