@@ -1,4 +1,5 @@
 // The gate runs before every spawn, so it should cost little more than starting jq.
+import { execaSync } from "execa";
 import { compare, type Figure, folderWith, roster, type Subject, timeOnce } from "../measure.ts";
 
 export default function gate(scratch: string): Figure[] {
@@ -24,7 +25,8 @@ export default function gate(scratch: string): Figure[] {
     input: JSON.stringify({ agent_type: "a0", tool_input: { subagent_type: "a1", prompt } }),
   });
   const bareJq = { command: "jq", args: ["-n", "1"] };
-  const goal = { baseline: "`jq -n 1`", target: 1.5 };
+  // The ratio depends on the version: jq 1.6 starts many times slower than later ones.
+  const goal = { baseline: `\`jq -n 1\` (${execaSync`jq --version`.stdout})`, target: 1.5 };
   const brief = "Review the change. ".repeat(100);
   return [
     { what: "The spawn gate, allowing", ...goal, ...compare(spawn(`${brief}Issue #1, PR #2`), bareJq, 51) },
