@@ -1,9 +1,9 @@
 #!/bin/sh
 # Builds the Debian 13 tree that the host tier boots, and prints its path. Needs root and mmdebstrap.
-# The tree is kept in .tools/ and built again only when this script changes.
+# The tree is kept in .tools/, under a name that changes with this script, so branches never replace each other's.
 set -eu
 
-packages=systemd,systemd-sysv,dbus,libpam-systemd,passwd,procps,openssh-server,openssh-client
+packages=systemd,systemd-sysv,dbus,libpam-systemd,passwd,procps,acl,openssh-server,openssh-client
 packages=$packages,nix-bin,nix-setup-systemd,zsh,fish,bash-completion,gettext,jq,ncurses-bin,xutils-dev,git,tmux
 
 fail() {
@@ -14,14 +14,13 @@ fail() {
 tools=$(dirname "$0")/../.tools
 mkdir -p "$tools"
 tools=$(cd "$tools" && pwd -P)
-image=$tools/host-image
-version=$(sha256sum <"$0")
+image=$tools/host-image-$(sha256sum <"$0" | cut -c 1-12)
 
 # Two test runs may start together. The second waits here, then finds the work done.
 exec 9>"$image.lock"
 flock 9
 
-if [ "$(cat "$image.version" 2>/dev/null)" != "$version" ] || [ ! -d "$image" ]; then
+if [ ! -e "$image.done" ] || [ ! -d "$image" ]; then
   command -v mmdebstrap >/dev/null || fail "mmdebstrap is missing."
   # shellcheck source=/dev/null
   release=$(. /etc/os-release && [ "$ID" = debian ] && echo "${VERSION_CODENAME:-}") || fail "this is not Debian."
@@ -31,12 +30,12 @@ if [ "$(cat "$image.version" 2>/dev/null)" != "$version" ] || [ ! -d "$image" ];
   # The new tree's apt does not read this machine's settings, such as its proxy.
   settings=$(apt-config dump --no-empty Acquire::http Acquire::https Acquire::Check-Valid-Until Acquire::Check-Date)
 
-  rm -rf --one-file-system "$image" "$image.version"
+  rm -rf --one-file-system "$image" "$image.done"
   # Its own mount namespace takes mmdebstrap's mounts with it, even when it is killed.
   unshare --mount mmdebstrap --quiet --mode=root --variant=apt --include="$packages" \
     --keyring=/usr/share/keyrings/debian-archive-keyring.gpg --aptopt="$settings" \
     trixie "$image" "deb $mirror trixie main" >&2 || fail "mmdebstrap could not build the tree."
-  echo "$version" >"$image.version"
+  touch "$image.done"
 fi
 
 echo "$image"

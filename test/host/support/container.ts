@@ -1,4 +1,4 @@
-import { mkdir, mkdtemp, rm, writeFile } from "node:fs/promises";
+import { mkdir, mkdtemp, readFile, rm, symlink, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
@@ -43,6 +43,16 @@ export class Container {
     const target = join(this.root, path);
     await mkdir(dirname(target), { recursive: true });
     await writeFile(target, text, { mode });
+  }
+
+  /** Makes a symbolic link, also before boot. */
+  async link(path: string, target: string): Promise<void> {
+    await symlink(target, join(this.root, path));
+  }
+
+  /** Reads a regular file, also before boot. */
+  read(path: string): Promise<string> {
+    return readFile(join(this.root, path), "utf8");
   }
 
   /** Copies a store path, and all that it refers to, into the container's own store. */

@@ -26,6 +26,9 @@ const SSH_OPTIONS = [
 
 /** A roster project and the container that it is deployed to, as by `nixos-rebuild`. */
 export class Host {
+  /** The roster's keys besides `agents`, for the next generations. */
+  settings: object = {};
+
   private readonly generations: string[] = [];
 
   private constructor(
@@ -53,23 +56,30 @@ export class Host {
   /** The output of the real CLI in the project. */
   async roster(...args: string[]): Promise<string> {
     return (
-      await execa({ stripFinalNewline: false })`${process.execPath} ${cliPath} -C ${this.project} ${args}`
+      await execa({
+        stripFinalNewline: false,
+      })`${process.execPath} ${cliPath} --trust -C ${this.project} ${args}`
     ).stdout;
   }
 
   /** Writes the roster and runs `roster gen`. Returns the named module of the project, with the team. */
   async generate(agents: object, module: "nixos" | "home-manager"): Promise<string[]> {
-    writeFiles(this.project, jsonProject(agents));
+    writeFiles(this.project, jsonProject(agents, this.settings));
     await this.roster("gen");
     return [module, "generated/roster"].map((name) => nixPath(join(this.project, `modules/${name}.nix`)));
   }
 
-  /** Generates and builds a system, then boots it if it is the first, and otherwise switches to it. */
-  async deploy(agents: object, hostModule = "{ }"): Promise<void> {
+  /** Generates and builds a system, and makes it the newest generation without starting it. */
+  async stage(agents: object, hostModule = "{ }"): Promise<void> {
     const modules = [homeManagerModule, BASE_MODULE, hostModule, ...(await this.generate(agents, "nixos"))];
     const system = await buildConfig(nixosSystem(modules), "system.build.toplevel");
     await this.container.receive(system);
     this.generations.push(system);
+  }
+
+  /** Stages a system, then boots it if it is the first, and otherwise switches to it. */
+  async deploy(agents: object, hostModule = "{ }"): Promise<void> {
+    await this.stage(agents, hostModule);
     await (this.generations.length === 1 ? this.reboot() : this.switchAgain());
   }
 
@@ -78,8 +88,18 @@ export class Host {
     await this.container.run(`${SWITCH} switch "$1" || { journalctl -n 60 >&2; exit 1; }`, this.current);
   }
 
-  async rollBack(): Promise<void> {
+  /** What the switch to the newest generation prints, and its exit code. */
+  trySwitch() {
+    return this.container.exec([SWITCH, "switch", this.current], { reject: false });
+  }
+
+  /** Forgets the newest generation without a switch. */
+  discard(): void {
     this.generations.pop();
+  }
+
+  async rollBack(): Promise<void> {
+    this.discard();
     await this.switchAgain();
   }
 

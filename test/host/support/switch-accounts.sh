@@ -1,8 +1,9 @@
 # shellcheck shell=bash disable=SC2154 # switch.sh sets manifest and state
-# Users and groups, as NixOS's update-users-groups.pl treats them with mutableUsers on:
+# Users and groups, as NixOS's update-users-groups.pl treats them:
 # - an existing account keeps its id, even when another is declared;
 # - an account that returns gets its old id, and an id that was ever used is not picked for another;
 # - a removed account loses its lines in /etc, and keeps its home and its processes.
+# With mutableUsers off, NixOS also removes accounts that it never declared. Here that spares Debian's own.
 
 # Prints a field of the line for a name, in a file of colon-separated fields.
 field() {
@@ -31,6 +32,11 @@ chooseId() {
   echo "$id"
 }
 
+undeclared() {
+  jq -e .mutableUsers "$manifest" >/dev/null ||
+    awk -F: '$3 >= 1000 && $3 < 30000 { print $1 }' /etc/passwd | grep -vxFf <(jq -r '.users[].name' "$manifest") || true
+}
+
 applyAccounts() {
   local name gid members uid isSystemUser group description home homeMode createHome shell range
 
@@ -54,7 +60,7 @@ applyAccounts() {
     | map(tostring) | join(":")' "$manifest")
 
   for name in $(removed '.groups[].name'); do setLine /etc/group "$name"; done
-  for name in $(removed '.users[].name'); do
+  for name in $(removed '.users[].name') $(undeclared); do
     setLine /etc/passwd "$name"
     setLine /etc/shadow "$name"
   done

@@ -29,8 +29,13 @@ applyEtc() {
 }
 
 activate() {
-  applyAccounts
-  applyEtc
+  # As in NixOS, a snippet that fails stops no other.
+  set +e
+  trap 'activationFailed=1' ERR
+  # shellcheck source=/dev/null # It calls applyAccounts and applyEtc.
+  source "$system/activate"
+  trap - ERR
+  set -e
   ln -sfT "$system" /run/current-system
   cp --remove-destination "$manifest" $previous
 }
@@ -39,6 +44,9 @@ if [[ $action == boot ]]; then
   activate
   exec /usr/lib/systemd/systemd
 fi
+
+export NIXOS_ACTION=$action
+[[ ${NIXOS_NO_CHECK-} == 1 ]] || "$system/pre-switch-checks" "$system" "$action"
 
 # Only a running unit is stopped or restarted, and only if its file changed or went.
 stop=() restart=() start=()
@@ -68,5 +76,6 @@ systemd-tmpfiles --create --remove --exclude-prefix=/dev || [[ $? == 65 || $? ==
 systemctl start multi-user.target "${start[@]}" || true
 while [[ -n $(systemctl list-jobs --no-legend) ]]; do sleep 0.1; done
 
+[[ -z ${activationFailed-} ]] || exit 2
 failed=$(systemctl list-units --state=failed --no-legend --plain)
 [[ -z $failed ]] || { echo "$failed" >&2 && exit 4; }

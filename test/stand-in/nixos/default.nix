@@ -3,8 +3,10 @@
 {
   imports = [
     ../misc/assertions.nix
+    ./activation.nix
     ./etc.nix
     ./inert.nix
+    ./privileges.nix
     ./sshd.nix
     ./systemd.nix
     ./tmpfiles.nix

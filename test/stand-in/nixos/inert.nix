@@ -1,10 +1,5 @@
 # Options that home-manager or the example host reads or sets. Their types are checked, and they do nothing.
-{
-  extendModules,
-  lib,
-  pkgs,
-  ...
-}:
+{ extendModules, lib, ... }:
 let
   inherit (lib) mkOption types;
   option = import ./option.nix lib;
@@ -51,25 +46,10 @@ in
     fileSystems = option (types.attrsOf fileSystem) { };
     fonts.fontconfig.enable = option types.bool false;
     networking.hostName = option (types.strMatching "^$|^[[:alnum:]]([[:alnum:]_-]{0,61}[[:alnum:]])?$") "nixos";
-    nix = {
-      enable = option types.bool true;
-      package = option types.package pkgs.nix;
-    };
     nixpkgs.hostPlatform = mkOption { type = types.either types.str types.attrs; };
     services.getty.autologinUser = option (types.nullOr types.str) null;
-    system = {
-      stateVersion = option types.str lib.trivial.release;
-      userActivationScripts = option (types.attrsOf (
-        types.either types.str (
-          types.submodule {
-            options = {
-              deps = option (types.listOf types.str) [ ];
-              text = mkOption { type = types.lines; };
-            };
-          }
-        )
-      )) { };
-    };
+    system.stateVersion = option types.str lib.trivial.release;
+    system.switch.enable = option types.bool true;
     virtualisation.vmVariant = option vm.type { };
   };
 }

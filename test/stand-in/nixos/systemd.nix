@@ -1,4 +1,4 @@
-# After nixos/lib/systemd-unit-options.nix and systemd-lib.nix: services, and the unit files made from them.
+# After nixos/lib/systemd-unit-options.nix and systemd-lib.nix: services and slices, and the unit files made from them.
 {
   config,
   lib,
@@ -13,13 +13,13 @@ let
     types.strMatching "[a-zA-Z0-9@%:_.\\-]+[.](service|socket|device|mount|automount|swap|target|path|timer|scope|slice)"
   )) [ ];
 
-  # Lists add up. Other values must agree.
+  # If any value is a list, all add up. Otherwise they must agree.
   setting = lib.mkOptionType {
     name = "systemd option";
     merge =
       location: definitions:
-      if lib.all (each: lib.isList each.value) definitions then
-        lib.concatLists (lib.getValues definitions)
+      if lib.any (each: lib.isList each.value) definitions then
+        lib.concatMap lib.toList (lib.getValues definitions)
       else
         lib.mergeEqualOption location definitions;
   };
@@ -61,6 +61,11 @@ let
       };
     };
 
+  slice.options = {
+    overrideStrategy = option (types.enum [ "asDropinIfExists" "asDropin" ]) "asDropinIfExists";
+    sliceConfig = option (types.attrsOf setting) { };
+  };
+
   render = lib.generators.toINI { listsAsDuplicateKeys = true; };
 
   unitFile =
@@ -83,13 +88,25 @@ let
     lib.genAttrs (map (folder: "systemd/system/${folder}${name}.service") (
       [ "" ] ++ map (wanting: "${wanting}.wants/") unit.wantedBy
     )) (_: { source = "${unitFile name unit}/${name}.service"; });
+
+  sliceFile =
+    name: unit:
+    let
+      suffix = lib.optionalString (unit.overrideStrategy == "asDropin") ".d/overrides.conf";
+    in
+    {
+      "systemd/system/${name}.slice${suffix}".text = render { Slice = unit.sliceConfig; };
+    };
 in
 {
   options.systemd = {
+    package = option types.package pkgs.systemd;
+    slices = option (types.attrsOf (types.submodule slice)) { };
     services = option (types.attrsOf (types.submodule service)) { };
     # home-manager's module names it. No unit file is made from it.
     user.services = option (types.attrsOf (types.submodule service)) { };
   };
 
-  config.environment.etc = lib.concatMapAttrs links config.systemd.services;
+  config.environment.etc =
+    lib.concatMapAttrs links config.systemd.services // lib.concatMapAttrs sliceFile config.systemd.slices;
 }

@@ -29,6 +29,8 @@ in
       mkdir $out
       ln -s ${pkgs.writeText "manifest.json" (builtins.toJSON manifest)} $out/manifest.json
       ln -s ${programs} $out/sw
+      ln -s ${config.system.build.activate} $out/activate
+      ln -s ${config.system.build.preSwitchChecks} $out/pre-switch-checks
     ''
   );
 }

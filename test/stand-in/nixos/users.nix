@@ -45,7 +45,10 @@ let
         packages = option (types.listOf types.package) [ ];
         linger = option (types.nullOr types.bool) null;
         initialPassword = option (types.nullOr types.str) null;
+        password = option (types.nullOr types.str) null;
         hashedPassword = option (types.nullOr field) null;
+        hashedPasswordFile = option (types.nullOr types.str) null;
+        initialHashedPassword = option (types.nullOr field) null;
       };
 
       config = lib.mkMerge [
@@ -130,8 +133,9 @@ in
     };
 
     system.build.accounts = {
+      inherit (cfg) mutableUsers;
       groups = lib.attrValues cfg.groups;
-      users = map (each: removeAttrs each [ "openssh" ] // { shell = utils.toShellPath each.shell; }) enabledUsers;
+      users = map (each: removeAttrs each [ "openssh" "_declaredIn" ] // { shell = utils.toShellPath each.shell; }) enabledUsers;
     };
   };
 }

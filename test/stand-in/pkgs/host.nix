@@ -4,6 +4,11 @@ let
   loginShell = name: package: package // { shellPath = "/bin/${name}"; };
 in
 {
+  acl = pkgs.linkPrograms "acl" [ "setfacl" ];
+  getent = pkgs.linkPrograms "getent" [ "getent" ];
+  procps = pkgs.linkPrograms "procps" [ "pgrep" "pkill" ];
+  util-linux = pkgs.linkPrograms "util-linux" [ "flock" "setpriv" ];
+
   bashInteractive = loginShell "bash" pkgs.bash;
   zsh = loginShell "zsh" (pkgs.linkPrograms "zsh" [ "zsh" ]);
   shadow = loginShell "nologin" (

@@ -5,10 +5,7 @@ let
   test = module { inherit lib pkgs; };
 
   testMachine = {
-    options = {
-      system.switch.enable = lib.mkOption { type = lib.types.bool; };
-      virtualisation.memorySize = lib.mkOption { type = lib.types.ints.positive; };
-    };
+    options.virtualisation.memorySize = lib.mkOption { type = lib.types.ints.positive; };
     config._module.args = { inherit pkgs; };
   };
 

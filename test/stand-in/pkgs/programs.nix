@@ -21,7 +21,7 @@ let
     openssh = "ssh ssh-keygen";
     shellcheck = "shellcheck";
     statix = "statix";
-    systemd = "systemctl";
+    systemd = "systemctl loginctl";
   };
 
   coreutils = pkgs.linkPrograms "coreutils-links" (words ''
