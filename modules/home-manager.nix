@@ -24,6 +24,7 @@ in
 {
   imports = [
     ./agents.nix
+    ./secret-files.nix
     ./home
     ./host/standalone.nix
   ];

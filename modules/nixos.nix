@@ -2,6 +2,7 @@
 {
   imports = [
     ./agents.nix
+    ./secret-files.nix
     ./nixos/accounts.nix
     ./nixos/users.nix
     ./nixos/shells.nix
@@ -9,5 +10,16 @@
     ./nixos/working-directories.nix
     ./nixos/restore-prompts.nix
     ./nixos/harnesses.nix
+    ./nixos/logins.nix
+    ./nixos/privileges.nix
+    ./nixos/takeover.nix
+    ./nixos/private-homes.nix
+    ./nixos/shared-folders.nix
+    ./nixos/secrets.nix
+    ./nixos/public-keys.nix
+    ./nixos/limits.nix
+    ./nixos/run-as.nix
+    ./nixos/ledger
+    ./nixos/host-file.nix
   ];
 }

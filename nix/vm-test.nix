@@ -24,6 +24,11 @@ in
         context.workingDirectory = "~/Claude";
         constraints = [ "Touch nothing." ];
         sshKeys = [ placeholderKey ];
+        account.uid = 2900;
+        limits.memory = "512M";
+        secrets.TOKEN.file = "/var/lib/visitor-token";
+        git.generateKey = true;
+        sharedFolders."/srv/visits" = "write";
       };
     };
 
@@ -60,6 +65,15 @@ in
           machine.wait_for_open_port(22)
           assert machine.succeed(f"{ssh} -i /root/own visitor@127.0.0.1 cat Claude/PROMPT.md") == prompts["visitor"]
           machine.fail(f"{ssh} -i /root/other visitor@127.0.0.1 true")
+
+      with subtest("it has its secret, its key and its shared folder, inside its limits"):
+          visit = f"{ssh} -i /root/own visitor@127.0.0.1"
+          machine.succeed("(umask 077; echo sesame > /var/lib/visitor-token)", "systemctl start agent-roster-secrets")
+          assert machine.succeed(f"{visit} printenv TOKEN") == "sesame\n"
+          machine.succeed(f"{visit} touch /srv/visits/note", "grep ssh-ed25519 /run/agent-roster/keys/visitor.pub")
+          assert machine.succeed(f"{visit} cat /sys/fs/cgroup/user.slice/user-2900.slice/memory.max") == "536870912\n"
+          ledger = json.loads(machine.succeed("cat /var/lib/agent-roster/ledger.json"))
+          assert ledger["accounts"].keys() == prompts.keys()
 
       with subtest("a switch restores a replaced prompt"):
           replace_prompt()

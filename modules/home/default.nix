@@ -2,7 +2,10 @@
 { lib, ... }:
 {
   imports = [
+    ./environment.nix
+    ./git.nix
     ./harness.nix
+    ./packages.nix
     ./prompt.nix
     ./shell.nix
     ./working-directory.nix

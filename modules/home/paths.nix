@@ -5,11 +5,12 @@ let
   fromSegments = list: "/" + lib.concatStringsSep "/" list;
   normalise = path: fromSegments (segments (toString path));
 in
-{
+rec {
   inherit normalise;
 
   # Relative to the home.
   prompt = "Claude/PROMPT.md";
+  key = ".ssh/id_ed25519";
 
   # The absolute path of a working directory. `~`, `~/x` and `x` lie in the home.
   resolve =
@@ -24,6 +25,9 @@ in
     in
     lib.genList (depth: fromSegments (lib.take depth list)) (lib.length list + 1);
 
-  # Why a working directory cannot be deployed, or null.
+  # Whether a path is the directory, or lies below it.
+  isWithin = path: directory: lib.elem directory (lineage path);
+
+  # Why a directory cannot be deployed, or null.
   problem = pathFault;
 }

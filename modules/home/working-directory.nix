@@ -9,8 +9,7 @@ let
   path = paths.resolve config.home.homeDirectory written;
 
   forPosix = lib.escapeShellArg path;
-  # Unlike other shells, fish reads backslashes between single quotes.
-  forFish = "'${lib.escape [ "\\" "'" ] path}'";
+  forFish = import ./fish-word.nix lib path;
 
   # A login shell that was started somewhere on purpose, as by `tmux new-window -c`, stays there.
   posixLogin = ''

@@ -1,22 +1,14 @@
 # A switch runs home-manager again only for a home whose configuration changed.
 # This service runs at every switch, and does so for each agent whose PROMPT.md is not the deployed one.
-{
-  config,
-  lib,
-  options,
-  utils,
-  ...
-}:
+{ config, lib, ... }:
 let
   inherit (import ../home/paths.nix lib) prompt;
   homes = config.home-manager.users;
 
-  hasSystemUnits = options ? home-manager && !(config.home-manager.startAsUserService or false);
-  accounts = lib.filter (account: homes.${account}.home.file.${prompt}.enable) (
-    lib.attrNames config.agentRoster._accounts
-  );
+  services = config.agentRoster._homeServices;
+  accounts = lib.filter (account: homes.${account}.home.file.${prompt}.enable) (lib.attrNames services);
 
-  unit = account: "home-manager-${utils.escapeSystemdPath homes.${account}.home.username}.service";
+  unit = account: "${services.${account}}.service";
 
   check =
     account:
@@ -33,7 +25,7 @@ let
     }";
 in
 {
-  systemd.services = lib.mkIf (hasSystemUnits && accounts != [ ]) {
+  systemd.services = lib.mkIf (accounts != [ ]) {
     agent-roster-prompts = {
       description = "Restore each agent's PROMPT.md";
       wantedBy = [ "multi-user.target" ];

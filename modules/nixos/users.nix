@@ -8,8 +8,7 @@
 let
   accounts = config.agentRoster._accounts;
 
-  # Stronger than the mkDefault with which NixOS sets a normal user's group and shell, weaker than the host.
-  mkPreferred = lib.mkOverride 900;
+  mkPreferred = lib.mkOverride (import ./priority.nix);
 
   shells = {
     bash = pkgs.bashInteractive;
@@ -23,8 +22,7 @@ let
     group = mkPreferred account;
     homeMode = mkPreferred "700";
     shell = mkPreferred shells.${agent.shell};
-    # Not a file in the home: sshd refuses one that links into the store.
-    openssh.authorizedKeys.keys = agent.sshKeys;
+    extraGroups = agent.groups;
   };
 
   # NixOS reserves the gids below 400 for its own groups, such as docker, input and video.
@@ -37,9 +35,20 @@ let
       assertion = config.users.users.${account}.group != account || gid == null || gid >= 400;
       message = ''agent-roster [account]: ${agent.name} would join the system's group "${account}", which has its account's name. Set another account.name.'';
     };
+
+  missingGroups =
+    agent:
+    map (
+      group:
+      "agent-roster [groups]: ${agent.name} is to join ${builtins.toJSON group}, but this host declares no such group."
+    ) (lib.subtractLists (lib.catAttrs "name" (lib.attrValues config.users.groups)) agent.groups);
+
+  trusted = lib.attrNames (lib.filterAttrs (_: agent: lib.defaultTo false agent.trustedByNix) accounts);
 in
 {
   users.users = lib.mapAttrs user accounts;
   users.groups = lib.mapAttrs (_: _: { }) accounts;
   assertions = lib.mapAttrsToList groupIsPrivate accounts;
+  warnings = lib.concatMap missingGroups (lib.attrValues accounts);
+  nix.settings.trusted-users = lib.mkIf (trusted != [ ]) trusted;
 }

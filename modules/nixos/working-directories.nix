@@ -15,7 +15,11 @@ let
     usable = paths.problem agent.context.workingDirectory == null;
   }) config.agentRoster._accounts;
 
-  outside = lib.filter (want: want.usable && !lib.elem want.home (paths.lineage want.path)) wanted;
+  # In its home or in a shared folder, the agent makes the directory itself.
+  shared = lib.attrNames config.agentRoster.sharedGroups;
+  outside = lib.filter (
+    want: want.usable && !lib.any (paths.isWithin want.path) ([ want.home ] ++ shared)
+  ) wanted;
   byPath = builtins.groupBy (want: want.path) outside;
   byHome = builtins.groupBy (want: want.home) wanted;
 
@@ -47,7 +51,7 @@ let
     path:
     "agent-roster [working-directory]: ${lib.concatMapStringsSep ", " (want: want.agent) (claimants path)} "
     + "each have a claim to ${path}, so it is made for none of them. "
-    + "Give each its own, or declare it in systemd.tmpfiles.settings with a group that they share.";
+    + "Give each its own, or list it in their sharedFolders.";
 in
 {
   systemd.tmpfiles.settings = lib.mkIf (split.right != [ ]) {

@@ -21,11 +21,14 @@ function host(agents: object, hostModule = "{ }"): string {
 
 describeModules("the NixOS module", () => {
   test("gives each agent with an account a user, a group, a shell and a home", async () => {
-    const team = host({
-      lead: agent({ role: "Lead:\nof all", sshKeys: [KEY] }),
-      qa: agent({ account: { name: "checker", uid: 2100 }, shell: "zsh" }),
-      adviser: agent({ account: false, shell: "fish" }),
-    });
+    const team = host(
+      {
+        lead: agent({ role: "Lead:\nof all", sshKeys: [KEY] }),
+        qa: agent({ account: { name: "checker", uid: 2100 }, shell: "zsh" }),
+        adviser: agent({ account: false, shell: "fish" }),
+      },
+      "{ services.openssh.enable = true; }",
+    );
     const seen = await readConfig(
       team,
       `{
@@ -105,11 +108,11 @@ describeModules("the NixOS module", () => {
     });
   });
 
-  test("changes nothing on a host with no accounts, and then needs no home-manager", async () => {
-    const summary = `[ (${FAILED}) (map builtins.attrNames (with config; [ users.users environment.etc ])) ]`;
+  test("adds only the ledger's service to a host with no accounts, and then needs no home-manager", async () => {
+    const summary = `[ (${FAILED}) ] ++ map builtins.attrNames (with config; [ users.users systemd.services ])`;
     expect(
       await readConfig(nixosSystem([product, rosterModule({ lead: agent({ account: false }) })]), summary),
-    ).toEqual(await readConfig(nixosSystem([]), summary));
+    ).toEqual([[], ["nobody", "root"], ["agent-roster-accounts"]]);
   });
 
   test("says so when the host did not import home-manager", async () => {
@@ -122,7 +125,10 @@ describeModules("the NixOS module", () => {
     const team = host({ lead: agent() }, "{ home-manager.startAsUserService = true; }");
     expect(
       await readConfig(team, "[ config.warnings (builtins.attrNames config.systemd.services) ]"),
-    ).toEqual([[expect.stringContaining("no PROMPT.md until it logs in")], []]);
+    ).toEqual([
+      [expect.stringContaining("no PROMPT.md until it logs in")],
+      ["agent-roster-accounts", "agent-roster-secrets"],
+    ]);
   });
 
   test.each([

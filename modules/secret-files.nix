@@ -1,0 +1,27 @@
+# Explains the likeliest way to leak a secret, `file = ./key;`, where the module system would only name a type.
+{ lib, ... }:
+let
+  inherit (lib) mkOption types;
+
+  secret =
+    { options, ... }:
+    {
+      options.file = mkOption {
+        apply =
+          file:
+          if lib.any lib.isPath options.file.definitions then
+            throw (
+              "agent-roster [secret]: ${lib.showOption options.file.loc} is a Nix path, "
+              + "which would put the secret in the Nix store, where every local user can read it. "
+              + ''Name the file as it is at run time, in quotes: "/run/secrets/name".''
+            )
+          else
+            file;
+      };
+    };
+
+  agent.options.secrets = mkOption { type = types.attrsOf (types.submodule secret); };
+in
+{
+  options.agents = mkOption { type = types.attrsOf (types.submodule agent); };
+}
