@@ -8,7 +8,7 @@ export function lossIf(holds: boolean, agent: string, key: string, reason: strin
   return holds ? [{ agent, key, reason }] : [];
 }
 
-function someOf(agents: readonly string[]): string {
+export function someOf(agents: readonly string[]): string {
   const rest = agents.length - mostToName;
   return agents.slice(0, mostToName).map(quote).join(", ") + (rest > 0 ? ` and ${rest} more` : "");
 }

@@ -1,10 +1,10 @@
 import { join, relative, resolve } from "node:path";
 import { renderAgentSource } from "../config/agent-source.ts";
 import { agentFilesIn, agentsFolder } from "../config/discover.ts";
+import { editing } from "../config/edit/journal.ts";
 import type { ProjectOptions } from "../config/load.ts";
 import { formatJson } from "../files/json.ts";
-import { withLock } from "../files/lock.ts";
-import { hashOf, stateFolder } from "../files/manifest.ts";
+import { hashOf } from "../files/manifest.ts";
 import type { Output } from "../files/plan.ts";
 import { inspector } from "../files/snapshot.ts";
 import { attempt } from "../files/system-error.ts";
@@ -129,13 +129,6 @@ function planImport(
   };
 }
 
-function carryOut(root: string, plan: ImportPlan): ImportPlan {
-  for (const { path, content } of plan.outputs) {
-    attempt("write", path, () => writeAtomically(join(root, path), content));
-  }
-  return plan;
-}
-
 /** Replaces no file. One that cannot be imported is a finding of the result, and does not stop the rest. */
 export async function importAgents(options: ImportOptions): Promise<ImportResult> {
   const target = await readTarget(options);
@@ -152,12 +145,17 @@ export async function importAgents(options: ImportOptions): Promise<ImportResult
     refuse("import", `cannot rename or skip ${quote(stray)}: this import does not read it`);
 
   const wanted = found.agents.map((read) => ({ ...read, name: renames.get(read.path) ?? read.name }));
-  // The first plan shows whether there is anything to write, so that a refusal leaves no trace.
-  const preview = planImport(target, wanted);
-  const { outputs: _, ...plan } =
-    options.dryRun || preview.outputs.length === 0
-      ? preview
-      : await withLock(root, `${stateFolder}/lock`, () => carryOut(root, planImport(target, wanted)));
+  // Planned again under the lock, since another command may take a name meanwhile.
+  let plan = planImport(target, wanted);
+  if (!options.dryRun && plan.outputs.length > 0) {
+    await editing(root, async () => {
+      plan = planImport(target, wanted);
+      for (const { path, content } of plan.outputs) {
+        attempt("write", path, () => writeAtomically(join(root, path), content));
+      }
+    });
+  }
+  const { outputs: _, ...outcome } = plan;
   const findings = [...target.warnings, ...found.findings, ...plan.findings];
-  return { ok: !hasErrors(findings), root, ...plan, skipped: found.skipped, findings };
+  return { ok: !hasErrors(findings), root, ...outcome, skipped: found.skipped, findings };
 }

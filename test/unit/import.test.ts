@@ -154,9 +154,9 @@ test("a new user who follows the advice ends with generated agents and copies of
   const team = project({ ".claude/agents/a.md": markdown("a"), ".claude/agents/old.md": markdown("b") });
   const { exitCode, stderr } = await team.run(["import", ".claude/agents"]);
   expect(exitCode).toBe(0);
-  expect(stderr).toContain("Still missing: principles, delegation, context, constraints (in a, b)");
+  expect(stderr).toContain("Still missing: principles, delegation, context, constraints (in `a`, `b`)");
   expect(stderr).toMatch(
-    /harnesses: \["claude-code"\].*gen --force.*remove .claude\/agents\/old.md.*roster trust/s,
+    /harnesses: \["claude-code"\].*gen --force.*remove `.claude\/agents\/old.md.*roster trust/s,
   );
   expect(team.read("agents/a.ts")).not.toContain("principles");
   expect(JSON.parse(team.read("roster.config.json"))).toEqual({ mediator: "owner" });

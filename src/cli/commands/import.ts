@@ -1,6 +1,7 @@
 import { renderLiteral } from "../../config/agent-source.ts";
 import { configFilesIn, isCode } from "../../config/discover.ts";
 import { isTrusted } from "../../config/trust.ts";
+import { someOf } from "../../harness/losses.ts";
 import { type ImportedAgent, type ImportResult, importAgents } from "../../project/import.ts";
 import { quote } from "../../roster/text.ts";
 import type { CommonOptions } from "../command.ts";
@@ -15,10 +16,6 @@ interface Options extends CommonOptions {
 
 /** Where `gen` writes the agents of each harness, and OpenCode's older folder. */
 const harnessFolder = /^\.(claude|codex|opencode)\/agents?\//;
-
-function someOf(names: readonly string[]): string {
-  return names.slice(0, 3).join(", ") + (names.length > 3 ? ` and ${names.length - 3} more` : "");
-}
 
 function missingAdvice({ root, agents, createdConfig, suggestedDefaults }: ImportResult): string[] {
   if (suggestedDefaults === null) return [];
