@@ -1,4 +1,5 @@
 // The skeleton that every harness fills in. All of it is pure: an adapter reads no file, variable or clock.
+import type { AnswerEntry } from "../files/entries/entry.ts";
 import type { Output, Wanted } from "../files/plan.ts";
 import type { InstalledGate } from "../gate/hooks.ts";
 import type { HarnessId } from "../roster/schema/harness.ts";
@@ -57,6 +58,8 @@ export interface Launch {
   files: Output[];
   /** Variables that the harness pastes into JSON unescaped, and so cannot take with every value. */
   pasted?: string[];
+  /** For first-run screens that depend on a secret, given the harness's whole environment. Only in an account. */
+  answers?(env: LaunchRequest["env"]): AnswerEntry[];
   losses: Loss[];
 }
 

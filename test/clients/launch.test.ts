@@ -54,7 +54,8 @@ describeClients("roster launch", () => {
         return jsonProject({ lead: lead({ role, ...settings }), qa }, { mcpServers });
       };
       const options = { env: { SAME: "a $b c" } };
-      const before = readTree(box.home);
+      // OpenCode adds `$schema` to its own config.
+      const { ".config/opencode-mock.json": _, ...before } = readTree(box.home);
 
       box.write(team(`${long}ROLE-OLD`));
       const script = { FIRST: [shell("echo I am $ROSTER_AGENT")] };

@@ -103,4 +103,22 @@ describeClients("a wired home", () => {
       expect(mine.environment()).toMatchObject({ TOKEN: "hunter2" });
     },
   );
+
+  it.each(["claude-code", "codex"] as const)(
+    "starts %s on a terminal, with no screen to answer",
+    async (client) => {
+      const box = await sandbox({ user: "lead" });
+      const cwd = join(box.home, "Claude");
+      mkdirSync(cwd);
+      box.write(jsonProject({ lead: agent({ role: "ROLE-LEAD", harness: client }) }, { spawnGate: {} }));
+      await box.roster(["host", "account", "lead", "--working-directory", cwd]);
+
+      // Nobody types. The sandbox ends the harness when the test ends.
+      const launch = `stty cols 120 rows 40; exec roster --trust -C '${box.root}' launch lead -- TOP`;
+      const onTerminal = 'sleep 600 | script -qec "$1" /dev/null';
+      void box.run(["sh", "-c", onTerminal, "sh", launch], { cwd, env: { TERM: "xterm" } });
+      const hasRole = () => box.mock.requests.some(({ system }) => system.includes("ROLE-LEAD"));
+      await expect.poll(hasRole, { timeout: 90_000 }).toBe(true);
+    },
+  );
 });

@@ -1,8 +1,9 @@
+import type { AnswerEntry } from "../../files/entries/entry.ts";
 import { claudeHostSettings } from "../../gate/host.ts";
 import { claudeGateSettings, type InstalledGate } from "../../gate/index.ts";
 import { agentNamed } from "../../roster/lookup.ts";
 import type { Agent, Roster } from "../../roster/types.ts";
-import type { Adapter, Loss, Wiring } from "../adapter.ts";
+import type { Adapter, LaunchRequest, Loss, Wiring } from "../adapter.ts";
 import { lossIf } from "../losses.ts";
 import { instructions, markdownAgent } from "../parts/agent-file.ts";
 import { launchGate } from "../parts/gate.ts";
@@ -24,6 +25,7 @@ import { patternLosses, shellWrites } from "../tools/losses.ts";
 import { deniedTools, mayEdit, parseMcpTool, parseTool, toolsOfServer } from "../tools/vocabulary.ts";
 
 const settingsFile = ".claude/settings.json";
+const state = ".claude.json";
 const anyName = /./;
 
 function mcpServers(roster: Roster, agents: readonly Named[]): Record<string, unknown> {
@@ -85,6 +87,12 @@ function toolOptions(
   };
 }
 
+/** Claude Code asks whether to use a key that it finds in the environment, and remembers it by its end. */
+function approveKey({ ANTHROPIC_API_KEY: key }: LaunchRequest["env"]): AnswerEntry[] {
+  const at = ["customApiKeyResponses", "approved"];
+  return key ? [{ kind: "answer", path: state, format: "json", at, value: [key.trim().slice(-20)] }] : [];
+}
+
 export const adapter: Adapter = {
   id: "claude-code",
   title: "Claude Code",
@@ -114,7 +122,6 @@ export const adapter: Adapter = {
   // The role itself comes from `launch`, since every subagent would read it in CLAUDE.md.
   account(roster, name, { workingDirectory }) {
     const self: Named = [name, agentNamed(roster, name)];
-    const state = ".claude.json";
     const servers = mcpServers(roster, [self]);
     const wanted = [
       ...keys(state, "json", [], { hasCompletedOnboarding: true }, "answer"),
@@ -165,6 +172,7 @@ export const adapter: Adapter = {
         jsonFile("mcp.json", { mcpServers: mcpServers(roster, [self]) }),
         ...(gate?.files ?? []),
       ],
+      answers: approveKey,
       losses: [...losses, ...tools.losses],
     };
   },

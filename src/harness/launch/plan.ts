@@ -7,7 +7,7 @@ import type { SecretReference } from "../../roster/schema/secret.ts";
 import { accountName } from "../../roster/team.ts";
 import { memberName, quote } from "../../roster/text.ts";
 import type { Roster } from "../../roster/types.ts";
-import type { LaunchRequest } from "../adapter.ts";
+import type { Launch, LaunchRequest } from "../adapter.ts";
 import { loadAdapter } from "../index.ts";
 import { reportLosses } from "../losses.ts";
 import { headerVariable, secretsIn, serversOf } from "../parts/mcp.ts";
@@ -31,6 +31,7 @@ export interface LaunchPlan {
   /** More variables, each read when the harness starts. */
   secrets: Record<string, SecretReference>;
   pasted: string[];
+  answers?: Launch["answers"];
   runFolder: string;
   files: Output[];
   warnings: Problem[];
@@ -67,7 +68,14 @@ export async function planLaunch(
     );
   }
   const inAccount = harness === agent.harness && choices.account === accountName(name, agent);
-  const { args, env, files, pasted = [], losses } = adapter.launch(roster, name, { ...choices, inAccount });
+  const {
+    args,
+    env,
+    files,
+    pasted = [],
+    answers,
+    losses,
+  } = adapter.launch(roster, name, { ...choices, inAccount });
   return {
     agent: name,
     harness,
@@ -76,6 +84,7 @@ export async function planLaunch(
     env: { ...env, ROSTER_AGENT: name },
     secrets: secretsOf(roster, [name, agent]),
     pasted,
+    answers: inAccount ? answers : undefined,
     runFolder: choices.runFolder,
     files,
     warnings: reportLosses(adapter, losses),

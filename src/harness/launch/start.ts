@@ -2,7 +2,7 @@
 import { spawn } from "node:child_process";
 import { randomUUID } from "node:crypto";
 import { mkdirSync, rmSync } from "node:fs";
-import { constants, tmpdir } from "node:os";
+import { constants, homedir, tmpdir } from "node:os";
 import { join } from "node:path";
 import { attempt } from "../../files/system-error.ts";
 import { writeAtomically } from "../../files/write.ts";
@@ -48,6 +48,8 @@ export async function startLaunch(plan: LaunchPlan, inherited: NodeJS.ProcessEnv
   const { runFolder } = plan;
   const env = { ...inherited, ...readSecrets(plan.secrets, inherited), ...plan.env };
   refuseUnpastable(plan.pasted, env);
+  const answers = plan.answers?.(env) ?? [];
+  if (answers.length > 0) await (await import("./answers.ts")).answerScreens(homedir(), answers);
   attempt("make", runFolder, () => mkdirSync(runFolder, { mode: 0o700 }));
   try {
     for (const { path, content, executable } of plan.files) {
