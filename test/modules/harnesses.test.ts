@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { execa } from "execa";
 import { expect, test } from "vitest";
 import { project } from "../support/cli.ts";
-import { describeModules, nix } from "../support/nix.ts";
+import { describeModules, nix, repository, standIn } from "../support/nix.ts";
 import {
   buildConfig,
   homeConfiguration,
@@ -11,6 +11,7 @@ import {
   nixosSystem,
   nixPath,
   readConfig,
+  rosterModule,
 } from "../support/nixos.ts";
 import { agent, jsonProject } from "../support/rosters.ts";
 
@@ -21,7 +22,7 @@ const lead = agent({ harness: "claude-code", denyTools: ["WebFetch"] });
 /** A generated project, with its modules on a host or in a standalone home. */
 async function generated(agents: object, settings: object = {}) {
   const team = project(jsonProject(agents, settings));
-  expect(await team.run(["gen"])).toMatchObject({ exitCode: 0 });
+  expect(await team.json(["gen", "--trust"])).toMatchObject({ ok: true });
   const modules = (name: string) =>
     [name, "generated/roster"].map((it) => nixPath(join(team.root, `modules/${it}.nix`)));
   const base = [homeManagerModule, "{ home-manager.useGlobalPkgs = true; }"];
@@ -71,11 +72,23 @@ describeModules("harnesses in the modules", () => {
     expect((await nix(["path-info", "--recursive", system])).stdout).not.toMatch(/nodejs|agent-roster-host/);
 
     const inNix = '{ agents.lead.harness = "codex"; }';
-    for (const evaluation of [team.host(inNix), team.standalone(inNix)]) {
-      await expect(readConfig(evaluation, FAILED).then((it) => Promise.reject(it[0]))).rejects.toThrow(
-        "the harness of lead needs the roster command on this host",
-      );
-    }
+    const advice = "the harness of lead needs the roster command on this host";
+    await expect(buildConfig(team.host(inNix), "system.build.toplevel")).rejects.toThrow(advice);
+    await expect(buildConfig(team.standalone(inNix), "home.activationPackage")).rejects.toThrow(advice);
+  });
+
+  test("this repository's flake needs no bundle, as it builds one from source", async () => {
+    const inputs = `{ self = { }; nixpkgs = builtins.getFlake "path:${standIn}"; home-manager = { }; }`;
+    const host = nixosSystem([
+      homeManagerModule,
+      `((import ${nixPath(join(repository, "flake.nix"))}).outputs ${inputs}).nixosModules.default`,
+      rosterModule({ lead }),
+    ]);
+    const script = await readConfig(
+      host,
+      "assert config.agentRoster._deployed != null; config.agentRoster.package.buildCommand",
+    );
+    expect(script).toMatch(/\/nix\/store\/\S+\/dist\/host\.mjs/);
   });
 
   test("an unfree package, a moved folder and a second `claude` are each named", async () => {

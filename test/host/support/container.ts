@@ -34,7 +34,8 @@ export class Container {
     return container;
   }
 
-  private get root(): string {
+  /** The container's tree, as this machine sees it. */
+  get root(): string {
     return join(this.folder, "root");
   }
 

@@ -71,7 +71,11 @@ export class Host {
 
   /** Generates and builds a system, and makes it the newest generation without starting it. */
   async stage(agents: object, hostModule = "{ }"): Promise<void> {
-    const modules = [homeManagerModule, BASE_MODULE, hostModule, ...(await this.generate(agents, "nixos"))];
+    await this.stageModules([hostModule, ...(await this.generate(agents, "nixos"))]);
+  }
+
+  private async stageModules(own: string[]): Promise<void> {
+    const modules = [homeManagerModule, BASE_MODULE, ...own];
     const system = await buildConfig(nixosSystem(modules), "system.build.toplevel");
     await this.container.receive(system);
     this.generations.push(system);
@@ -79,7 +83,12 @@ export class Host {
 
   /** Stages a system, then boots it if it is the first, and otherwise switches to it. */
   async deploy(agents: object, hostModule = "{ }"): Promise<void> {
-    await this.stage(agents, hostModule);
+    await this.deployModules([hostModule, ...(await this.generate(agents, "nixos"))]);
+  }
+
+  /** The same for a project that the test has generated itself. */
+  async deployModules(own: string[]): Promise<void> {
+    await this.stageModules(own);
     await (this.generations.length === 1 ? this.reboot() : this.switchAgain());
   }
 

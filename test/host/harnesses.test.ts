@@ -1,0 +1,187 @@
+// A project made by `roster init`, deployed through its own flake, with the real Claude Code in an agent's account.
+import { cpSync } from "node:fs";
+import { join } from "node:path";
+import { execaNode } from "execa";
+import { afterAll, beforeAll, expect, test } from "vitest";
+import { shellWord } from "../../src/files/shell.ts";
+import { clientEnv, mockPort } from "../clients/support/clients.ts";
+import { startMock } from "../clients/support/mock.ts";
+import { call, promptAt, type Script, scripted, spawn } from "../clients/support/script.ts";
+import { describeClients } from "../clients/support/tier.ts";
+import { cliPath, writeFiles } from "../support/cli.ts";
+import { standIn } from "../support/nix.ts";
+import { nixPath } from "../support/nixos.ts";
+import { agent, agentSource, configSource } from "../support/rosters.ts";
+import { repository } from "../support/tiers.ts";
+import { Host } from "./support/host.ts";
+import { describeHost } from "./support/tier.ts";
+
+const CLAUDE = "/opt/claude";
+const MANAGED = "/etc/claude-code/managed-settings.d/50-agent-roster.json";
+const toMock = Object.entries(clientEnv(""))
+  .map(([name, value]) => `${name}=${value}`)
+  .join(" ");
+
+function harnessesOnAHost(): void {
+  let host: Host;
+  let mock: Awaited<ReturnType<typeof startMock>>;
+  let key: string;
+
+  const roster = (...args: string[]) =>
+    execaNode(cliPath, args, { cwd: host.project, env: { XDG_DATA_HOME: join(host.project, ".data") } });
+
+  async function deploy({ wired = true, hostModule = "{ }" } = {}) {
+    const member = (harness: string | undefined, role: string, delegation = {}) =>
+      agentSource(
+        agent({
+          role,
+          harness: wired ? harness : undefined,
+          sshKeys: [key],
+          delegation: { ...delegation, escalation: "owner" },
+        }),
+      );
+    writeFiles(host.project, {
+      "roster.config.ts": configSource({ mediator: "owner", spawnGate: {} }),
+      "agents/lead.ts": member("claude-code", "FIRST-ROLE", { review: "qa" }),
+      "agents/dev.ts": member("codex", "DEV-ROLE", { review: "qa" }),
+      "agents/qa.ts": member(undefined, "QA-ROLE"),
+    });
+    await roster("gen");
+    const inputs = `{ nixpkgs = builtins.getFlake "path:${standIn}"; home-manager = { }; }`;
+    await host.deployModules([
+      `((import ${nixPath(join(host.project, "flake.nix"))}).outputs ${inputs}).nixosModules.roster`,
+      `{
+        agentRoster.programs.claude-code = "${CLAUDE}";
+        users.users.ada = { isNormalUser = true; openssh.authorizedKeys.keys = [ "${key}" ]; };
+      }`,
+      hostModule,
+    ]);
+  }
+
+  const inLogin = async (account: string, script: string) =>
+    (await host.ssh(account, `bash -lc ${shellWord(script)}`, { key: "any" })).stdout;
+
+  /** Runs Claude Code with the prompt TOP, and returns the last request of each conversation of the script. */
+  async function claude(account: string, script: Script = { TOP: [] }, command = "claude") {
+    mock.requests.length = 0;
+    mock.model = scripted(script);
+    await inLogin(account, `env ${toMock} ${command} -p TOP`);
+    expect(mock.errors).toEqual([]);
+    const last = (word: string) =>
+      mock.requests.findLast((it) => it.tools.length > 0 && promptAt(it, word) >= 0);
+    return Object.fromEntries(Object.keys(script).map((word) => [word, last(word)]));
+  }
+
+  beforeAll(async () => {
+    host = await Host.create();
+    key = await host.newKey("any");
+    const { container } = host;
+    const copies = {
+      // The stand-in's Node is a link to this path.
+      [process.execPath]: process.execPath,
+      [CLAUDE]: join(repository, ".tools/clients/bin/claude"),
+      "/opt/relay.mjs": join(repository, "test/clients/support/relay.mjs"),
+    };
+    for (const [to, from] of Object.entries(copies))
+      cpSync(from, join(container.root, to), { dereference: true });
+    // As NixOS's /etc/profile does.
+    await container.write("/etc/profile.d/nix-profiles.sh", "PATH=$HOME/.nix-profile/bin:$PATH\n");
+    mock = await startMock(join(container.root, "mock.sock"));
+
+    await roster("init", "--yes");
+    await deploy();
+    const relay = `sleep infinity | ${process.execPath} /opt/relay.mjs /mock.sock ${mockPort}`;
+    await container.run('systemd-run --unit relay sh -c "$1"', relay);
+  });
+  afterAll(async () => {
+    mock?.close();
+    await host?.destroy();
+  });
+
+  test("after the first boot, before any login, the harnesses' files are the agents' own regular files", async () => {
+    const files = ["lead/.claude.json", "lead/.claude/agents/qa.md", "dev/.codex/agents/qa.toml"];
+    expect((await host.container.run('cd /home; stat -c "%U %F" "$@"', ...files)).split("\n")).toEqual([
+      "lead regular file",
+      "lead regular file",
+      "dev regular file",
+    ]);
+    expect(await host.container.run("ls -A /home/qa")).not.toMatch(/claude\b|codex|roster/);
+  });
+
+  test("`claude` starts with the role, also through `roster launch`", async () => {
+    expect((await claude("lead")).TOP?.system).toContain("FIRST-ROLE");
+    const launched = await claude("lead", { TOP: [] }, "roster launch lead --");
+    expect(launched.TOP?.system.match(/FIRST-ROLE/g)).toHaveLength(1);
+  });
+
+  test("on a terminal, no first-run screen stops it", async () => {
+    mock.requests.length = 0;
+    mock.model = () => "ANSWERED";
+    // A key in ANTHROPIC_API_KEY has a screen of its own, whose answer would hold a part of the key.
+    const start = `env ${toMock} ANTHROPIC_API_KEY= ANTHROPIC_AUTH_TOKEN=dummy claude TOP`;
+    await inLogin("lead", `tmux new -d -c ~/Claude ${start}`);
+    const screen = () => inLogin("lead", "tmux capture-pane -p");
+    await expect.poll(screen, { timeout: 120_000, interval: 1000 }).toContain("ANSWERED");
+    await inLogin("lead", "tmux kill-server");
+    expect(mock.requests.some(({ system }) => system.includes("FIRST-ROLE"))).toBe(true);
+  });
+
+  test("the gate holds the delegation map when the agent turns hooks off and goes round the launcher", async () => {
+    await inLogin(
+      "lead",
+      `echo '{"disableAllHooks": true}' >.claude/settings.json
+       sed s/qa/dev/ .claude/agents/qa.md >.claude/agents/dev.md`,
+    );
+    const workflow = call("Workflow", { script: "export const meta = { name: 'w', description: 'w' };" });
+    const script = {
+      TOP: [spawn("dev", "DENIED"), spawn("qa", "ALLOWED"), workflow],
+      DENIED: [],
+      ALLOWED: [],
+    };
+    const { TOP, DENIED, ALLOWED } = await claude("lead", script, `ROSTER_AGENT=dev USER=ada ${CLAUDE}`);
+    expect(TOP?.results[0]).toContain("lead does not delegate to dev");
+    expect(TOP?.results[2]).toContain("Spawn denied");
+    expect(DENIED).toBeUndefined();
+    expect(ALLOWED?.system).toContain("QA-ROLE");
+  });
+
+  test("a person on the host gets no role, and spawns what the roster does not know", async () => {
+    const { TOP, CHILD } = await claude(
+      "ada",
+      { TOP: [spawn("general-purpose", "CHILD")], CHILD: [] },
+      CLAUDE,
+    );
+    expect(TOP?.text).not.toContain("-ROLE");
+    expect(CHILD).toBeDefined();
+  });
+
+  test("a role changed in Nix arrives after a switch, past files that the agent broke", async () => {
+    await inLogin("lead", "echo MINE >.claude/agents/qa.md; echo '{MINE' >.claude.json; chmod 0 .claude");
+    await deploy({ hostModule: '{ agents.lead.role = "SECOND-ROLE"; }' });
+    const { TOP } = await claude("lead");
+    expect(TOP?.system).toContain("SECOND-ROLE");
+    expect(TOP?.text).not.toContain("FIRST-ROLE");
+    expect(await inLogin("lead", "grep -c QA-ROLE .claude/agents/qa.md")).not.toBe("0");
+    expect(await inLogin("lead", "cat .claude.json.replaced .roster/backup-*/.claude/agents/qa.md")).toBe(
+      "{MINE\nMINE",
+    );
+  });
+
+  test("a rollback goes on past files that cannot be put right", async () => {
+    await inLogin("lead", "mv .claude kept; ln -s /var/tmp .claude");
+    await host.rollBack();
+    expect(await host.container.run("journalctl -t hm-activate-lead")).toContain("are not up to date");
+    await inLogin("lead", "rm .claude; mv kept .claude");
+    expect((await claude("lead")).TOP?.system).toContain("FIRST-ROLE");
+  });
+
+  test("when the harness goes, so do its command and its files, and the agent's own stay", async () => {
+    await deploy({ wired: false });
+    expect(await inLogin("lead", `type -P claude roster; ls .claude/agents ${MANAGED} 2>/dev/null; :`)).toBe(
+      ".claude/agents:\ndev.md",
+    );
+    expect(await inLogin("dev", "find . -name qa.toml")).toBe("");
+  });
+}
+
+describeHost("harnesses on a host", () => describeClients("with the real Claude Code", harnessesOnAHost));
