@@ -7,6 +7,12 @@
 let
   cli = lib.getExe' config.agentRoster.package "roster";
   manifest = pkgs.writeText "roster.config.json" (import ./manifest.nix lib config);
+
+  # A launch registers the gate too, and that one finds its programs on PATH. NixOS has no jq there.
+  gatePath = lib.makeBinPath [
+    pkgs.bash
+    pkgs.jq
+  ];
 in
 rec {
   project = pkgs.runCommand "agent-roster-project" { } ''
@@ -15,5 +21,8 @@ rec {
     HOME=$TMPDIR ${cli} --deployed $out check
   '';
 
-  roster = pkgs.writeShellScriptBin "roster" ''exec ${cli} --deployed ${project} "$@"'';
+  roster = pkgs.writeShellScriptBin "roster" ''
+    ${lib.optionalString (config.agentRoster.spawnGate != null) "export PATH=$PATH:${gatePath}"}
+    exec ${cli} --deployed ${project} "$@"
+  '';
 }

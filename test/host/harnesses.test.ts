@@ -1,4 +1,4 @@
-// A project made by `roster init`, deployed through its own flake, with the real Claude Code in an agent's account.
+// A project made by `roster init`, deployed through its own flake, with real clients in the agents' accounts.
 import { cpSync } from "node:fs";
 import { join } from "node:path";
 import { execaNode } from "execa";
@@ -17,7 +17,12 @@ import { Host } from "./support/host.ts";
 import { describeHost } from "./support/tier.ts";
 
 const CLAUDE = "/opt/claude";
+const CODEX = "/opt/codex/bin/codex";
 const MANAGED = "/etc/claude-code/managed-settings.d/50-agent-roster.json";
+const codexBuild =
+  process.arch === "arm64"
+    ? "codex-linux-arm64/vendor/aarch64-unknown-linux-musl"
+    : "codex-linux-x64/vendor/x86_64-unknown-linux-musl";
 const toMock = Object.entries(clientEnv(""))
   .map(([name, value]) => `${name}=${value}`)
   .join(" ");
@@ -52,6 +57,7 @@ function harnessesOnAHost(): void {
       `((import ${nixPath(join(host.project, "flake.nix"))}).outputs ${inputs}).nixosModules.roster`,
       `{
         agentRoster.programs.claude-code = "${CLAUDE}";
+        agentRoster.programs.codex = "${CODEX}";
         users.users.ada = { isNormalUser = true; openssh.authorizedKeys.keys = [ "${key}" ]; };
       }`,
       hostModule,
@@ -61,11 +67,11 @@ function harnessesOnAHost(): void {
   const inLogin = async (account: string, script: string) =>
     (await host.ssh(account, `bash -lc ${shellWord(script)}`, { key: "any" })).stdout;
 
-  /** Runs Claude Code with the prompt TOP, and returns the last request of each conversation of the script. */
-  async function claude(account: string, script: Script = { TOP: [] }, command = "claude") {
+  /** Runs a client with the prompt TOP, and returns the last request of each conversation of the script. */
+  async function ask(account: string, script: Script = { TOP: [] }, command = "claude -p") {
     mock.requests.length = 0;
     mock.model = scripted(script);
-    await inLogin(account, `env ${toMock} ${command} -p TOP`);
+    await inLogin(account, `env ${toMock} ${command} TOP`);
     expect(mock.errors).toEqual([]);
     const last = (word: string) =>
       mock.requests.findLast((it) => it.tools.length > 0 && promptAt(it, word) >= 0);
@@ -80,10 +86,11 @@ function harnessesOnAHost(): void {
       // The stand-in's Node is a link to this path.
       [process.execPath]: process.execPath,
       [CLAUDE]: join(repository, ".tools/clients/bin/claude"),
+      "/opt/codex": join(repository, `.tools/clients/node_modules/@openai/${codexBuild}`),
       "/opt/relay.mjs": join(repository, "test/clients/support/relay.mjs"),
     };
     for (const [to, from] of Object.entries(copies))
-      cpSync(from, join(container.root, to), { dereference: true });
+      cpSync(from, join(container.root, to), { dereference: true, recursive: true });
     // As NixOS's /etc/profile does.
     await container.write("/etc/profile.d/nix-profiles.sh", "PATH=$HOME/.nix-profile/bin:$PATH\n");
     mock = await startMock(join(container.root, "mock.sock"));
@@ -109,8 +116,8 @@ function harnessesOnAHost(): void {
   });
 
   test("`claude` starts with the role, also through `roster launch`", async () => {
-    expect((await claude("lead")).TOP?.system).toContain("FIRST-ROLE");
-    const launched = await claude("lead", { TOP: [] }, "roster launch lead --");
+    expect((await ask("lead")).TOP?.system).toContain("FIRST-ROLE");
+    const launched = await ask("lead", { TOP: [] }, "roster launch lead -- -p");
     expect(launched.TOP?.system.match(/FIRST-ROLE/g)).toHaveLength(1);
   });
 
@@ -138,18 +145,29 @@ function harnessesOnAHost(): void {
       DENIED: [],
       ALLOWED: [],
     };
-    const { TOP, DENIED, ALLOWED } = await claude("lead", script, `ROSTER_AGENT=dev USER=ada ${CLAUDE}`);
+    const { TOP, DENIED, ALLOWED } = await ask("lead", script, `ROSTER_AGENT=dev USER=ada ${CLAUDE} -p`);
     expect(TOP?.results[0]).toContain("lead does not delegate to dev");
     expect(TOP?.results[2]).toContain("Spawn denied");
     expect(DENIED).toBeUndefined();
     expect(ALLOWED?.system).toContain("QA-ROLE");
   });
 
+  test("`codex` starts with the role and runs a colleague, and the gate holds without the launcher", async () => {
+    const provider = `model_providers.mock={name="mock",base_url="http://127.0.0.1:${mockPort}/v1",env_key="MOCK_API_KEY"}`;
+    const exec = `exec --skip-git-repo-check -c model_provider=mock -c ${shellWord(provider)}`;
+    const { TOP, CHILD } = await ask("dev", { TOP: [spawn("qa", "CHILD")], CHILD: [] }, `codex ${exec}`);
+    expect(TOP?.text).toContain("DEV-ROLE");
+    expect(CHILD?.text).toContain("QA-ROLE");
+
+    const direct = await ask("dev", { TOP: [spawn("lead", "DENIED")] }, `${CODEX} ${exec}`);
+    expect(direct.TOP?.results[0]).toContain("dev does not delegate to lead");
+  });
+
   test("a person on the host gets no role, and spawns what the roster does not know", async () => {
-    const { TOP, CHILD } = await claude(
+    const { TOP, CHILD } = await ask(
       "ada",
       { TOP: [spawn("general-purpose", "CHILD")], CHILD: [] },
-      CLAUDE,
+      `${CLAUDE} -p`,
     );
     expect(TOP?.text).not.toContain("-ROLE");
     expect(CHILD).toBeDefined();
@@ -158,7 +176,7 @@ function harnessesOnAHost(): void {
   test("a role changed in Nix arrives after a switch, past files that the agent broke", async () => {
     await inLogin("lead", "echo MINE >.claude/agents/qa.md; echo '{MINE' >.claude.json; chmod 0 .claude");
     await deploy({ hostModule: '{ agents.lead.role = "SECOND-ROLE"; }' });
-    const { TOP } = await claude("lead");
+    const { TOP } = await ask("lead");
     expect(TOP?.system).toContain("SECOND-ROLE");
     expect(TOP?.text).not.toContain("FIRST-ROLE");
     expect(await inLogin("lead", "grep -c QA-ROLE .claude/agents/qa.md")).not.toBe("0");
@@ -172,7 +190,7 @@ function harnessesOnAHost(): void {
     await host.rollBack();
     expect(await host.container.run("journalctl -t hm-activate-lead")).toContain("are not up to date");
     await inLogin("lead", "rm .claude; mv kept .claude");
-    expect((await claude("lead")).TOP?.system).toContain("FIRST-ROLE");
+    expect((await ask("lead")).TOP?.system).toContain("FIRST-ROLE");
   });
 
   test("when the harness goes, so do its command and its files, and the agent's own stay", async () => {
@@ -184,4 +202,4 @@ function harnessesOnAHost(): void {
   });
 }
 
-describeHost("harnesses on a host", () => describeClients("with the real Claude Code", harnessesOnAHost));
+describeHost("harnesses on a host", () => describeClients("with real clients", harnessesOnAHost));

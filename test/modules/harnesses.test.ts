@@ -120,19 +120,22 @@ describeModules("harnesses in the modules", () => {
     );
   });
 
-  test("in a standalone home, the harness's command starts the next one on PATH with the role", async () => {
-    const team = await generated({ lead: agent({ harness: "claude-code", role: "Leads." }) });
+  test("in a standalone home, the harness's command starts the next one on PATH, with the role and the gate's jq", async () => {
+    const team = await generated(
+      { lead: agent({ harness: "claude-code", role: "Leads." }) },
+      { spawnGate: {} },
+    );
     const profile = await buildConfig(team.standalone(ON_PATH), "home.path");
     const fake = await buildConfig(
       team.standalone(`{ options.fake = lib.mkOption { default = pkgs.writeShellScriptBin "claude" ''
-        head -n 2 "''\${1#*=}"; printf '%s\\n' "$ROSTER_AGENT" "''\${@: -2}"
+        \${pkgs.coreutils}/bin/head -n 2 "''\${1#*=}"; printf '%s\\n' "$ROSTER_AGENT" "''\${@: -2}"; type -t jq
       ''; }; }`),
       "fake",
     );
     rmSync(team.root, { recursive: true });
-    const env = { ...team.env, PATH: `${profile}/bin:${fake}/bin:${process.env.PATH}` };
+    const env = { ...team.env, PATH: `${profile}/bin:${fake}/bin` };
     const { stdout } = await execa(`${profile}/bin/claude`, ["-C", "a $b"], { env });
-    expect(stdout).toBe("# Role\nLeads.\nlead\n-C\na $b");
+    expect(stdout).toBe("# Role\nLeads.\nlead\n-C\na $b\nfile");
     expect(existsSync(`${profile}/bin/roster`)).toBe(true);
   });
 });
