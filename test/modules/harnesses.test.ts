@@ -40,12 +40,11 @@ describeModules("harnesses in the modules", () => {
         harness: "generic",
         description: "Leads.",
         delegation: { outPath: "qa", __toString: "qa", escalation: "owner" },
-        tools: [],
         mcp: ["docs"],
         native: { generic: { outPath: { unset: null, list: [1.5, {}] } } },
         account: { uid: 2100 },
       }),
-      qa: agent({ description: "", account: false, shell: "zsh" }),
+      qa: agent({ description: "Tests.", tools: [], account: false, shell: "zsh" }),
     };
     const settings = {
       humans: { ada: {} },
