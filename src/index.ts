@@ -8,17 +8,21 @@ import type { DoctorOptions, DoctorResult } from "./project/doctor.ts";
 import type { GenerateOptions, GenerateResult } from "./project/generate.ts";
 import type { ImportOptions, ImportResult } from "./project/import.ts";
 import type { InitOptions, InitResult } from "./project/init.ts";
+import type { RouteOptions } from "./project/routing/route.ts";
 import type { ConfigDefinition } from "./roster/define.ts";
 import type { GraphFormat } from "./roster/graph-formats.ts";
 import type { Settings } from "./roster/schema/settings.ts";
 import type { Roster } from "./roster/types.ts";
+import type { AgentConfigResult } from "./routing/schema/result.ts";
 
 export { defineHandler, definePoint, type Extension } from "./extensions/define.ts";
 export type { AgentDefinition, Member, RosterDefinition, Team } from "./roster/define.ts";
 export { defineAgent, defineConfig, defineRoster } from "./roster/define.ts";
 export { type Finding, RosterError } from "./roster/finding.ts";
 export type { Agent } from "./roster/types.ts";
+export type { DecisionAnswer, DecisionQuestion, DecisionSource } from "./routing/decision.ts";
 export type {
+  AgentConfigResult,
   CheckOptions,
   CheckResult,
   ConfigDefinition,
@@ -36,6 +40,7 @@ export type {
   InitResult,
   ProjectOptions,
   Roster,
+  RouteOptions,
   Settings,
   ValueOrigin,
 };
@@ -106,4 +111,9 @@ export async function diff(ref: string, options?: ProjectOptions): Promise<DiffR
 /** `roster doctor`. Never throws for a mistake in the project or on the host. */
 export async function doctor(options?: DoctorOptions): Promise<DoctorResult> {
   return (await import("./project/doctor.ts")).doctor(options);
+}
+
+/** `roster route`. A fault in the evidence, the profile or the task is a result, and is never thrown. */
+export async function route(options: RouteOptions = {}): Promise<AgentConfigResult> {
+  return (await import("./project/routing/route.ts")).route(options);
 }

@@ -199,6 +199,11 @@ in
       default = null;
       description = "The model, as the harness names it.";
     };
+    tier = mkOption {
+      type = types.nullOr (types.enum [ "routine" "standard" "high" "review" ]);
+      default = null;
+      description = "In place of `model`: `roster launch` takes it from the profile of `roster setup`.";
+    };
     effort = mkOption {
       type = types.nullOr types.str;
       default = null;

@@ -17,6 +17,7 @@ let
     ./rules/git-identity.nix
     ./rules/mcp.nix
     ./rules/harnesses.nix
+    ./rules/tier.nix
     ./rules/characters.nix
   ];
 in

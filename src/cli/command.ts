@@ -15,6 +15,8 @@ export interface Flag {
 export interface CommonOptions extends SettingsOptions {
   /** From `-C`. */
   directory: string;
+  /** Where the work is done: also from `-C`, but never the project that a host has deployed. */
+  workspace: string;
   trust?: boolean;
   json?: boolean;
 }

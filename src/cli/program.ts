@@ -28,7 +28,12 @@ async function execute(load: NonNullable<Command["load"]>, parser: Parser): Prom
   // On a host, the project that the operator deployed is the default. No other gets its trust.
   const isDeployed = chosen === undefined && deployed !== undefined;
   const project = isDeployed ? { directory: deployed, trust: true } : { directory: chosen ?? "." };
-  const options: CommonOptions = { ...given, ...project, onSettings: followSettings };
+  const options: CommonOptions = {
+    ...given,
+    ...project,
+    workspace: chosen ?? ".",
+    onSettings: followSettings,
+  };
   try {
     return await (await load()).run(options as never, parser.processedArgs as never);
   } catch (error) {

@@ -3,6 +3,7 @@ import type { Decision, Detection, Observation } from "../detectors/types.ts";
 import type { Path } from "../roster/finding.ts";
 import type { Settings } from "../roster/schema/settings.ts";
 import type { DraftAgent, Roster } from "../roster/types.ts";
+import type { DecisionAnswer, DecisionQuestion } from "../routing/decision.ts";
 import { collector, guard, observer, type Point, projectOnly, transform } from "./kinds.ts";
 
 export type Sections = Pick<DraftAgent, "role" | "principles" | "delegation" | "context" | "constraints">;
@@ -50,6 +51,10 @@ export interface ModelChoice {
 type Failed = Caller & { error: string; tool?: string };
 type Turn = Caller & { output: string };
 
+function decisionSource(reach: string): ReturnType<typeof collector<DecisionQuestion, DecisionAnswer>> {
+  return collector(`Judges what a task does not state, for \`roster route\`. The task's text ${reach}.`);
+}
+
 export const points = {
   "config.loaded": observer<{ settings: Settings }>("The layers of settings have been merged."),
   "project.loaded": observer<{ root: string; roster: Roster }>("The roster has passed its rules."),
@@ -67,6 +72,10 @@ export const points = {
   "turn.end": observer<Turn>("The agent has ended its turn."),
   "step.end": observer<Caller & { tools: string[] }>("All the calls of one reply have finished."),
   "model.choose": transform<Caller & { value: ModelChoice }>("The provider, model and effort of a launch."),
+  // A point for each reach, so that the data limit is applied before any handler sees a task.
+  "route.decide.on-device": decisionSource("stays on this machine"),
+  "route.decide.private-network": decisionSource("goes to a private network"),
+  "route.decide.third-party": decisionSource("goes to a third party"),
   "authority.check": guard<ToolCall>("Whether an agent may call a tool of `roster mcp`."),
   "tool.before": guard<ToolCall>("A tool is about to run."),
   "tool.after": observer<ToolResult>("A tool has run, or failed."),

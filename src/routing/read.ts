@@ -34,6 +34,12 @@ export function refuseFaults(rule: string, faults: readonly string[]): void {
   if (faults.length > 0) throw new RosterError(faults.map((fault) => failure(rule, fault)));
 }
 
+export function checked<S extends z.ZodObject>(what: string, schema: S, written: object): z.output<S> {
+  const { value, faults } = read(what, schema, written);
+  refuseFaults("schema", faults);
+  return value as z.output<S>;
+}
+
 /** The first few of a list that may have thousands. */
 export function some(items: readonly string[], most = 20): string[] {
   return items.length > most ? [...items.slice(0, most), `and ${items.length - most} more`] : [...items];

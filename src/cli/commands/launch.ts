@@ -6,6 +6,7 @@ import { shellWord } from "../../files/shell.ts";
 import { type LaunchPlan, planLaunch } from "../../harness/launch/plan.ts";
 import { wrappersBehind } from "../../harness/launch/program.ts";
 import { newRunFolder, runInForeground, startLaunch } from "../../harness/launch/start.ts";
+import { withTierResolved } from "../../project/routing/launch.ts";
 import { located } from "../../roster/finding.ts";
 import type { HarnessId } from "../../roster/schema/harness.ts";
 import { memberName } from "../../roster/text.ts";
@@ -45,7 +46,8 @@ export async function run(options: Options, [agent, args]: [string, string[]]): 
   }
 
   const choices = { harness, program, resume, args, env, account: wiredAccount(), runFolder: newRunFolder() };
-  const plan = await planLaunch(await loadAndWarn(options), agent, choices);
+  const roster = await withTierResolved(await loadAndWarn(options), agent, options);
+  const plan = await planLaunch(roster, agent, choices);
   const { warnings, pasted: _, ...shown } = plan;
   const findings = warnings.map((problem) => located(problem));
   if (json) {

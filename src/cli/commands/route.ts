@@ -1,12 +1,16 @@
 import { caught } from "../../config/reader.ts";
 import { readText } from "../../files/decode.ts";
 import { parseJson } from "../../files/json.ts";
-import { routeTask } from "../../project/routing/route.ts";
+import { gather } from "../../project/routing/route.ts";
+import type { HarnessId } from "../../roster/harness-ids.ts";
 import { isMap } from "../../roster/schema/walk.ts";
 import { Unreadable } from "../../routing/read.ts";
+import { decide } from "../../routing/router.ts";
 import { timestamp } from "../../routing/schema/host.ts";
 import { writtenPlan } from "../../routing/written-plan.ts";
 import type { CommonOptions } from "../command.ts";
+import { checkCompanion } from "../companion.ts";
+import type { Outcome } from "../route-preview.ts";
 import { note, printJson, printLines } from "../terminal.ts";
 
 interface Options extends CommonOptions {
@@ -18,6 +22,10 @@ interface Options extends CommonOptions {
   active?: string;
   now?: string;
   declined?: boolean;
+  harness?: HarnessId;
+  preview?: boolean;
+  apply?: boolean;
+  yes?: boolean;
 }
 
 /** A file that cannot be read is malformed input like any other, so the answer is still a result. */
@@ -45,15 +53,26 @@ export async function run(options: Options): Promise<number> {
     note("error: --now takes a time with its zone, such as 2026-01-31T09:00:00Z");
     return 2;
   }
-  const routed = await routeTask({
-    ...options,
-    host: documentIn(options.host),
-    profile: documentIn(options.profile),
-    active: documentIn(options.active),
-    task: taskFrom(options),
-    now: options.now === undefined ? undefined : new Date(options.now),
-  });
+  const [gathered, companion] = await Promise.all([
+    gather({
+      ...options,
+      host: documentIn(options.host),
+      profile: documentIn(options.profile),
+      active: documentIn(options.active),
+      task: taskFrom(options),
+      now: options.now === undefined ? undefined : new Date(options.now),
+    }),
+    // A file may describe any host, of which this machine's companion says nothing.
+    options.host === undefined ? checkCompanion(options) : undefined,
+  ]);
+  const notes = [...(gathered.request.notes ?? []), ...(companion?.reasons ?? [])];
+  const request = { ...gathered.request, companion: companion?.state, notes };
+  const planned = decide(request);
+  const { routed, mode, ok, lines }: Outcome =
+    options.preview || options.apply
+      ? await (await import("../route-preview.ts")).previewOrApply(planned, { ...gathered, request }, options)
+      : { routed: planned, mode: "plan-only", ok: planned.ready !== undefined, lines: [] };
   if (options.json) printJson(routed.result);
-  else printLines(writtenPlan(routed));
-  return routed.ready ? 0 : 1;
+  else printLines([...writtenPlan(routed, mode), ...(lines.length > 0 ? ["", ...lines] : [])]);
+  return ok ? 0 : 1;
 }

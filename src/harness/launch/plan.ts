@@ -45,17 +45,22 @@ function secretsOf(roster: Roster, named: Named): Record<string, SecretReference
   return { ...Object.fromEntries(forServers), ...named[1].secrets };
 }
 
+export function harnessFor(roster: Roster, mention: string, chosen: HarnessId | undefined): HarnessId {
+  return (
+    chosen ??
+    agentNamed(roster, mention).harness ??
+    roster.harnesses?.[0] ??
+    refuse("harness", `${quote(memberName(mention))} has no harness; set its \`harness\`, or pass --harness`)
+  );
+}
+
 export async function planLaunch(
   roster: Roster,
   mention: string,
   choices: LaunchChoices,
 ): Promise<LaunchPlan> {
   const [name, agent] = [memberName(mention), agentNamed(roster, mention)];
-  const harness =
-    choices.harness ??
-    agent.harness ??
-    roster.harnesses?.[0] ??
-    refuse("harness", `${quote(name)} has no harness; set its \`harness\`, or pass --harness`);
+  const harness = harnessFor(roster, name, choices.harness);
   const adapter = await loadAdapter(harness);
   const command =
     choices.program ??

@@ -1,12 +1,106 @@
-// Gathers what the router needs.
+// Gathers what the router needs and was not given. It never starts setup, and writes nothing.
 import { loadAnywhere, type ProjectOptions, type Runtime } from "../../config/load.ts";
+import { caught } from "../../config/reader.ts";
+import type { Registry } from "../../extensions/registry.ts";
+import { RosterError } from "../../roster/finding.ts";
+import { type HarnessId, harnessIds } from "../../roster/harness-ids.ts";
+import { valueAt } from "../../roster/schema/walk.ts";
+import { type DecisionSource, judge, policyFrom } from "../../routing/decision.ts";
+import { profileInForce } from "../../routing/profile-store.ts";
 import { decide, type Routed, type RouteRequest } from "../../routing/router.ts";
+import { profileSchema } from "../../routing/schema/profile.ts";
+import { readTask } from "../../routing/schema/task.ts";
+import { workspaceAround } from "../../routing/workspace.ts";
+import { type Place, placeOf, type Survey, survey } from "./survey.ts";
 
-export type RouteOptions = ProjectOptions & Omit<RouteRequest, "now"> & { now?: Date };
+export interface RouteOptions extends ProjectOptions {
+  /** Documents as parsed JSON. Without `host`, the client is probed. Without `profile`, the stored one is used. */
+  host?: unknown;
+  profile?: unknown;
+  active?: unknown;
+  task?: unknown;
+  harness?: HarnessId;
+  /** Where the work is done. By default, `directory`. */
+  workspace?: string;
+  now?: Date;
+  /** A person has declined the preview of this plan. */
+  declined?: boolean;
+  decisionSource?: DecisionSource;
+}
 
-export async function routeTask(options: RouteOptions): Promise<Routed> {
-  const named = JSON.stringify(options.task).includes('"delegation"');
-  const loaded = named ? await loadAnywhere(options) : undefined;
-  const agents = loaded && "project" in loaded ? (loaded as Runtime).roster.agents : undefined;
-  return decide({ ...options, agents, now: options.now ?? new Date() });
+export interface Gathered {
+  request: RouteRequest;
+  /** Present when the client was probed. */
+  probed?: { place: Place; found: Survey };
+}
+
+type Part = Partial<RouteRequest> & Pick<Gathered, "probed">;
+
+function harnessNamed(id: unknown): HarnessId | undefined {
+  return harnessIds.find((it) => it === id);
+}
+
+async function aboutHost(options: RouteOptions, now: Date): Promise<Part> {
+  const { host, profile } = options;
+  const folder = options.workspace ?? options.directory ?? ".";
+  if (host !== undefined) {
+    const id = harnessNamed(valueAt(host, ["host_id"]));
+    const record = id && profile === undefined ? profileInForce(id, workspaceAround(folder)) : undefined;
+    return record ? { profile: record.profile, stored: true } : {};
+  }
+
+  // A profile for a host that roster does not know says nothing of the client that happens to be installed.
+  const harness = options.harness ?? harnessNamed(valueAt(profile, ["host", "id"]));
+  if (profile !== undefined && harness === undefined) return {};
+  const place = await placeOf({ workspace: folder, harness });
+  const record = profileInForce(place.harness, place.workspace);
+  const own = profile === undefined && record !== undefined ? { profile: record.profile, stored: true } : {};
+  const known = { ...record, profile: profileSchema.safeParse(profile ?? record?.profile).data };
+  const found = await survey(place, known, now).catch(caught);
+  if (found instanceof RosterError) return { ...own, notes: [`host: ${found.message}`] };
+  // Nobody has said what this harness runs, which is not evidence that it runs nothing.
+  if (found.observation?.models === undefined && found.host.available_models.length === 0)
+    return { ...own, notes: found.notes };
+  const byTool =
+    own.stored && record?.saved_by === "tool" ? ["profile: a tool saved it, and not `roster setup`"] : [];
+  const active = options.active === undefined ? found.active : options.active;
+  return { ...own, host: found.host, active, notes: [...found.notes, ...byTool], probed: { place, found } };
+}
+
+/** Nearest first. */
+function sourcesIn(registry: Registry): DecisionSource[] {
+  return (["on-device", "private-network", "third-party"] as const)
+    .filter((reach) => registry.has(`route.decide.${reach}`))
+    .map((reach) => ({
+      reach,
+      ask: async (question) => (await registry.fire(`route.decide.${reach}`, question))[0]?.item,
+    }));
+}
+
+/** The config is loaded only for a task that can use it, so routing works in any folder. */
+async function aboutTask(options: RouteOptions): Promise<Part> {
+  const task = readTask(options.task).value;
+  const hasText = Boolean(task?.title || task?.description);
+  if (task === undefined || !(hasText || task.tickets.some(({ delegation }) => delegation))) return {};
+  const loaded = await loadAnywhere(options).catch(caught);
+  if (loaded instanceof RosterError) return { notes: [`config: not used; ${loaded.message}`] };
+  const sources = [options.decisionSource ?? [], sourcesIn(loaded.registry)].flat();
+  return {
+    agents: (loaded as Partial<Runtime>).roster?.agents,
+    ...(hasText && (await judge(task, sources, policyFrom(loaded.layers)))),
+  };
+}
+
+export async function gather(options: RouteOptions): Promise<Gathered> {
+  const { host, profile, active, task, declined, now = new Date() } = options;
+  const [{ probed, ...machine }, work] = await Promise.all([
+    aboutHost(options, now).catch((error): Part => ({ notes: [`host: ${caught(error).message}`] })),
+    aboutTask(options),
+  ]);
+  const notes = [...(machine.notes ?? []), ...(work.notes ?? [])];
+  return { request: { host, profile, active, task, declined, now, ...machine, ...work, notes }, probed };
+}
+
+export async function route(options: RouteOptions): Promise<Routed["result"]> {
+  return decide((await gather(options)).request).result;
 }

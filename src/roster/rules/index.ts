@@ -17,6 +17,7 @@ import { secretsInText } from "./secrets-in-text.ts";
 import { sections } from "./sections.ts";
 import { spawnGate } from "./spawn-gate.ts";
 import { sshKeys } from "./ssh-keys.ts";
+import { tier } from "./tier.ts";
 
 const rules = [
   names,
@@ -33,6 +34,7 @@ const rules = [
   gitIdentity,
   mcp,
   harnesses,
+  tier,
   controlCharacters,
   spawnGate,
 ];

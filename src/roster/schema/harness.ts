@@ -1,5 +1,6 @@
 import * as z from "zod";
 import { harnessIds } from "../harness-ids.ts";
+import { tierNames } from "../tiers.ts";
 import { hints } from "./hints.ts";
 import { secretReference } from "./secret.ts";
 
@@ -25,6 +26,10 @@ const mcpServer = z.strictObject({
 export const harnessFields = {
   harness: z.enum(harnessIds).optional().describe("The harness that runs the agent."),
   model: z.string().optional().describe("The model, as the harness names it."),
+  tier: z
+    .enum(tierNames)
+    .optional()
+    .describe("In place of `model`: `roster launch` takes it from the profile of `roster setup`."),
   effort: z.string().optional().describe("The reasoning effort, as the harness names it."),
   tools: z
     .array(z.string())

@@ -1,5 +1,6 @@
 import * as z from "zod";
 import { graphFormats } from "../graph-formats.ts";
+import { routingSettings } from "./routing.ts";
 
 const ui = z.strictObject({
   color: z
@@ -15,6 +16,9 @@ const ui = z.strictObject({
  */
 export const settingsSchema = z.strictObject({
   ui: ui.optional().describe("What the command line shows."),
+  routing: routingSettings
+    .optional()
+    .describe("When `roster route` may ask, and believe, a decision source."),
 });
 
 /** The contents of the user's `config.json`. */

@@ -1,0 +1,135 @@
+// Asks a decision source about what a task does not state. Unless its answer passes every test, nothing changes.
+import * as z from "zod";
+import type { Layer } from "../config/layers.ts";
+import { dataLimits, type Question } from "../roster/schema/routing.ts";
+import { type Difficulty, demands, difficulties, type Need, needs } from "./difficulty.ts";
+import type { Task } from "./schema/task.ts";
+
+type DataLimit = (typeof dataLimits)[number];
+
+export interface DecisionQuestion {
+  id: Question;
+  /** Lowest first. A level's index is its score. */
+  levels: readonly string[];
+  /** All that a source ever sees of the task. */
+  task: Pick<Task, "title" | "description" | "cost_sensitive" | "latency_sensitive">;
+}
+
+const answerSchema = z.object({ score: z.number(), probabilities: z.array(z.number().min(0).max(1)) });
+
+/** A probability for each level, and their expected value. */
+export type DecisionAnswer = z.infer<typeof answerSchema>;
+
+export interface DecisionSource {
+  /** How far a question travels. */
+  reach: Exclude<DataLimit, "off">;
+  /** Undefined when it has no opinion. */
+  ask(question: DecisionQuestion): DecisionAnswer | undefined | Promise<DecisionAnswer | undefined>;
+}
+
+export interface DecisionPolicy {
+  limit: DataLimit;
+  /** A question without one is not calibrated. */
+  minConfidence: Partial<Record<Question, number>>;
+}
+
+export interface Judgement {
+  judged: { difficulty?: Difficulty; need?: Need };
+  notes: string[];
+}
+
+const downgradeMargin = 0.15;
+/** So that a value exactly on a limit is within it. */
+const rounding = 1e-9;
+
+/** The limit is the project's, and the user may only tighten it. Calibration is the user's alone. */
+export function policyFrom(layers: readonly Layer[]): DecisionPolicy {
+  const users = layers
+    .filter(({ layer }) => layer === "user" || layer === "flags")
+    .map(({ value }) => value.routing);
+  const project = layers.find(({ layer }) => layer === "project");
+  const own = users.findLast((it) => it?.decisionData)?.decisionData;
+  const limits = [own, project && (project.value.routing?.decisionData ?? "on-device")];
+  return {
+    limit: dataLimits.find((limit) => limits.includes(limit)) ?? "on-device",
+    minConfidence: Object.assign({}, ...users.map((it) => it?.minConfidence)),
+  };
+}
+
+/** The level that an answer settles on, or why it cannot be used. */
+export function levelFrom(written: unknown, count: number, present: number, least: number): number | string {
+  const { data } = answerSchema.safeParse(written);
+  if (data?.probabilities.length !== count) return `it is not a score with ${count} probabilities`;
+  const { score, probabilities } = data;
+  const sum = probabilities.reduce((total, it) => total + it, 0);
+  const mean = probabilities.reduce((total, it, level) => total + it * level, 0);
+  if (Math.abs(sum - 1) > 0.01 + rounding) return "its probabilities do not sum to 1";
+  if (Math.abs(score - mean) > 0.02 + rounding) return "its score is not their expected value";
+  const level = Math.floor(score + 0.5);
+  if ((probabilities[level] ?? -1) < least) return `its confidence is under ${least}`;
+  if (level < present && level + 0.5 - score < downgradeMargin - rounding)
+    return "it is too close to lower the level";
+  return level;
+}
+
+function isDifficultyOpen({ difficulty_source }: Task): boolean {
+  return difficulty_source === "heuristic" || difficulty_source === "unknown";
+}
+
+/** The first source within the limit that has an opinion answers each question. */
+export async function judge(
+  task: Task,
+  sources: readonly DecisionSource[],
+  policy: DecisionPolicy,
+): Promise<Judgement> {
+  const allowed: readonly string[] = dataLimits.slice(1, dataLimits.indexOf(policy.limit) + 1);
+  const within = sources.filter(({ reach }) => allowed.includes(reach));
+  if (within.length === 0)
+    return {
+      judged: {},
+      notes: sources.map(
+        ({ reach }) => `decision: the ${reach} source was not asked, as the limit is ${policy.limit}`,
+      ),
+    };
+
+  const notes: string[] = [];
+  const { title, description, cost_sensitive, latency_sensitive } = task;
+  const settle = async (
+    id: Question,
+    levels: readonly string[],
+    present: number,
+  ): Promise<number | string> => {
+    const least = policy.minConfidence[id];
+    if (least === undefined) return "`routing.minConfidence` does not calibrate it";
+    try {
+      const seen = { title, description, cost_sensitive, latency_sensitive };
+      for (const source of within) {
+        const answer = await source.ask({ id, levels: [...levels], task: { ...seen } });
+        if (answer !== undefined) return levelFrom(answer, levels.length, present, least);
+      }
+      return "no source has an opinion";
+    } catch (error) {
+      return `the source failed: ${error instanceof Error ? error.message : error}`;
+    }
+  };
+  const ask = async (id: Question, levels: readonly string[], present: number): Promise<number> => {
+    const level = await settle(id, levels, present);
+    const isSettled = typeof level === "number";
+    notes.push(
+      `decision: ${id} ${isSettled ? `is judged ${levels[level]}` : `stays ${levels[present]}, as ${level}`}`,
+    );
+    return isSettled ? level : -1;
+  };
+
+  const complexities = ["routine", "standard", "high", "critical"];
+  const difficulty = isDifficultyOpen(task)
+    ? difficulties[
+        await ask("agent-config/task-complexity", complexities, difficulties.indexOf(task.difficulty))
+      ]
+    : undefined;
+  const usual = needs.indexOf(demands[difficulty ?? task.difficulty].need);
+  const need = task.reasoning_policy
+    ? undefined
+    : needs[await ask("agent-config/reasoning-need", needs, usual)];
+  return { judged: { difficulty, need }, notes };
+}

@@ -1,0 +1,26 @@
+// An agent's `tier` becomes a model only at launch, and from the profile of whoever launches it.
+import { refuse } from "../roster/finding.ts";
+import { quote } from "../roster/text.ts";
+import type { TierName } from "../roster/tiers.ts";
+import { requestFrom, resolveEffort } from "./effort.ts";
+import { bindingOf } from "./profile.ts";
+import { profileInForce } from "./profile-store.ts";
+import { workspaceAround } from "./workspace.ts";
+
+export interface ModelChoice {
+  model: string;
+  effort?: string | undefined;
+}
+
+export function resolveTier(tier: TierName, harness: string, directory: string): ModelChoice {
+  const workspace = workspaceAround(directory);
+  const { profile, scale } =
+    profileInForce(harness, workspace) ??
+    refuse(
+      "profile",
+      `the tier ${quote(tier)} needs a profile for ${harness}, and ${quote(workspace)} has none; run \`roster setup --harness ${harness}\``,
+    );
+  const { model, effort } = bindingOf(profile, tier);
+  const request = requestFrom(effort);
+  return { model, effort: request && resolveEffort(request, scale) };
+}
