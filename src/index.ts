@@ -16,6 +16,7 @@ import type { Roster } from "./roster/types.ts";
 import type { AgentConfigResult } from "./routing/schema/result.ts";
 
 export { defineHandler, definePoint, type Extension } from "./extensions/define.ts";
+export { definePack, defineTool } from "./extensions/tools.ts";
 export type { AgentDefinition, Member, RosterDefinition, Team } from "./roster/define.ts";
 export { defineAgent, defineConfig, defineRoster } from "./roster/define.ts";
 export { type Finding, RosterError } from "./roster/finding.ts";

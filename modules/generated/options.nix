@@ -194,6 +194,11 @@ in
       default = null;
       description = "The harness that runs the agent.";
     };
+    provider = mkOption {
+      type = types.nullOr types.str;
+      default = null;
+      description = "Who serves the agent's model. By default, the team's `provider`.";
+    };
     model = mkOption {
       type = types.nullOr types.str;
       default = null;
@@ -228,6 +233,11 @@ in
       type = types.listOf types.str;
       default = [ ];
       description = "The agent's MCP servers, by their names in `mcpServers`.";
+    };
+    grants = mkOption {
+      type = types.listOf types.str;
+      default = [ ];
+      description = "The tools and packs that `roster mcp` serves to the agent.";
     };
     native = mkOption {
       type = types.attrsOf (types.attrsOf types.anything);
@@ -368,6 +378,88 @@ in
       });
       default = { };
       description = "MCP servers by name, for agents to list in `mcp`.";
+    };
+    providers = mkOption {
+      type = types.attrsOf (types.submodule {
+        options = {
+          endpoints = mkOption {
+            type = types.nullOr (types.submodule {
+              options = {
+                chat = mkOption {
+                  type = types.nullOr types.str;
+                  default = null;
+                  description = "The base address of its Chat Completions API, usually ending in /v1.";
+                };
+                responses = mkOption {
+                  type = types.nullOr types.str;
+                  default = null;
+                  description = "The base address of its Responses API, usually ending in /v1.";
+                };
+                messages = mkOption {
+                  type = types.nullOr types.str;
+                  default = null;
+                  description = "The base address of its Messages API, without /v1.";
+                };
+              };
+            });
+            default = null;
+            description = "Where it is, for each API that it speaks.";
+          };
+          key = mkOption {
+            type = types.nullOr (types.submodule {
+              options = {
+                file = mkOption {
+                  type = types.nullOr types.str;
+                  default = null;
+                  description = "The absolute path, at run time, of a file that holds the secret.";
+                };
+                env = mkOption {
+                  type = types.nullOr types.str;
+                  default = null;
+                  description = "The name of an environment variable that holds the secret.";
+                };
+              };
+            });
+            default = null;
+            description = "A reference to its key.";
+          };
+          model = mkOption {
+            type = types.nullOr types.str;
+            default = null;
+            description = "The model of an agent that names none.";
+          };
+        };
+      });
+      default = { };
+      description = "Model providers by name, beside `openrouter` and `deepseek`.";
+    };
+    provider = mkOption {
+      type = types.nullOr types.str;
+      default = null;
+      description = "The provider of agents that name none. `native` is the harness's own.";
+    };
+    session = mkOption {
+      type = types.submodule {
+        options = {
+          contextTokens = mkOption {
+            type = types.nullOr (types.ints.between 1000 100000000);
+            default = null;
+            description = "The size of the context window.";
+          };
+          autoCompact = mkOption {
+            type = types.nullOr types.bool;
+            default = null;
+            description = "With false, a conversation is never summarised unasked.";
+          };
+          transcriptDays = mkOption {
+            type = types.nullOr (types.ints.between 1 36500);
+            default = null;
+            description = "The harness deletes its transcripts, of any project, after this many days.";
+          };
+        };
+      };
+      default = { };
+      description = "How a launched harness treats its conversations.";
     };
     spawnGate = mkOption {
       type = types.nullOr (types.submodule {

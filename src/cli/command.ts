@@ -18,6 +18,7 @@ export interface CommonOptions extends SettingsOptions {
   /** Where the work is done: also from `-C`, but never the project that a host has deployed. */
   workspace: string;
   trust?: boolean;
+  deployed?: boolean;
   json?: boolean;
 }
 

@@ -27,7 +27,9 @@ async function execute(load: NonNullable<Command["load"]>, parser: Parser): Prom
   const { C: chosen, deployed, ...given } = parser.optsWithGlobals();
   // On a host, the project that the operator deployed is the default. No other gets its trust.
   const isDeployed = chosen === undefined && deployed !== undefined;
-  const project = isDeployed ? { directory: deployed, trust: true } : { directory: chosen ?? "." };
+  const project = isDeployed
+    ? { directory: deployed, trust: true, deployed: true }
+    : { directory: chosen ?? "." };
   const options: CommonOptions = {
     ...given,
     ...project,

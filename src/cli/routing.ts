@@ -8,6 +8,7 @@ export const mcpCommand: Command = {
   usage: "mcp",
   summary: "serve roster's tools to a harness, over stdio",
   example: "claude mcp add roster -- roster mcp",
+  flags: [{ flags: "--as <agent>", description: "serve this agent's grants, and nothing else" }],
   load: () => import("./commands/mcp.ts"),
 };
 

@@ -1,5 +1,6 @@
 // Runs a compiled project and judges it. Trust has been decided by now.
 
+import { grantProblems } from "../extensions/grants.ts";
 import type { Registered } from "../extensions/read.ts";
 import { Registry } from "../extensions/registry.ts";
 import { type Finding, hasErrors } from "../roster/finding.ts";
@@ -42,10 +43,11 @@ export async function examine(compiled: Compiled, beside: readonly Registered[] 
   const { draft, roster, faults, verdicts } = await resolveCompiled(sources.written, registry);
   // A custom rule may count on the five sections being there.
   const custom = roster === undefined ? [] : await customVerdicts(roster, registry);
+  const grants = draft === undefined ? [] : grantProblems(draft, registry);
   const findings = [
     ...sources.findings,
     ...(await locate([...problems, ...faults], false, project, sources)),
-    ...(await locate([...verdicts, ...custom], true, project, sources)),
+    ...(await locate([...verdicts, ...grants, ...custom], true, project, sources)),
   ].sort(inReadingOrder);
   return hasErrors(sources.findings)
     ? { project, sources, registry, findings }

@@ -85,6 +85,7 @@ const agentJudges: Record<string, Judge<AgentContext>> = {
   denyTools: (edit) => isRemoved(edit) && "is no longer denied a tool",
   readOnly: (edit) => isSwitchedOff(edit) && "may change files",
   mcp: (edit) => isAdded(edit) && "gets an MCP server",
+  provider: () => "sends its conversations to another provider",
   grants: (edit) => isAdded(edit) && "is granted a tool",
   harness: ({ before }, { after }) =>
     before !== undefined &&
@@ -108,6 +109,8 @@ const teamJudges: Record<string, Judge<DraftRoster>> = {
   mediator: ({ before }) => before !== undefined && "has another mediator, at whom every escalation ends",
   mediation: ({ before }) => before === "direct" && "lets an escalation pass through other agents",
   spawnGate: loosensGate,
+  provider: () => "sends conversations to another provider",
+  providers: ({ path }) => path[2] !== "model" && "changes where a provider is, or its key",
   mcpServers: ({ path: [, server = ""] }, { agents }) =>
     Object.values(agents).some(({ mcp }) => mcp?.includes(server)) && "changes an MCP server that agents use",
 };

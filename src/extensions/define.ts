@@ -1,6 +1,7 @@
 // What a config lists in `extensions`. Every config imports this file, so it loads nothing.
 import type { Answer, EventOf, Outcome, Point, PointKind } from "./kinds.ts";
 import type { PointOf, PointRef } from "./points.ts";
+import type { PackDefinition, ToolDefinition } from "./tools.ts";
 
 export interface HandlerContext {
   /** Runs the handlers of a point. */
@@ -35,8 +36,8 @@ export interface Definition {
 
 /** The type of each sort of definition, by its `defines`. */
 export interface Definitions {
-  tool: Definition;
-  pack: Definition;
+  tool: Definition & ToolDefinition;
+  pack: Definition & PackDefinition;
 }
 
 /** Lists may nest, so a module can export several as one. */

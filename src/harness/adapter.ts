@@ -4,6 +4,7 @@ import type { Output, Wanted } from "../files/plan.ts";
 import type { InstalledGate } from "../gate/hooks.ts";
 import type { HarnessId } from "../roster/schema/harness.ts";
 import type { Roster } from "../roster/types.ts";
+import type { Session, SessionSupport } from "./session/session.ts";
 
 export type Feature =
   "role" | "agents" | "mcp" | "secrets" | "model" | "effort" | "tools" | "readOnly" | "delegation" | "resume";
@@ -45,6 +46,7 @@ export interface LaunchRequest {
   resume: boolean;
   /** Whether this is the agent's own account, whose home has the files of `account`. */
   inAccount: boolean;
+  session: Session;
   /** What the harness will inherit, for the variables that an adapter adds to. */
   env: Readonly<Record<string, string | undefined>>;
 }
@@ -69,6 +71,8 @@ export interface Adapter {
   /** The name of its program. The generic harness has none. */
   command: string | null;
   support: Record<Feature, Support>;
+  /** Absent when no way is known to set a provider or a setting for one run. */
+  session?: SessionSupport;
   /** The files of a project that the whole team works in, relative to its root. */
   project(roster: Roster): Wiring;
   /** The files of one agent's own account, relative to its home. */

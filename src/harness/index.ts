@@ -5,7 +5,8 @@ import { agentNamed } from "../roster/lookup.ts";
 import type { HarnessId } from "../roster/schema/harness.ts";
 import type { Roster } from "../roster/types.ts";
 import type { AccountPlace, Adapter, HostPlace, Wiring } from "./adapter.ts";
-import { reportLosses } from "./losses.ts";
+import { lossIf, reportLosses } from "./losses.ts";
+import { withGrantServers } from "./parts/grants.ts";
 
 const adapters: Record<HarnessId, () => Promise<{ adapter: Adapter }>> = {
   "claude-code": () => import("./adapters/claude-code.ts"),
@@ -45,12 +46,21 @@ async function gather(
 
 /** For each of `harnesses`, relative to the project. */
 export function projectFiles(roster: Roster): Promise<HarnessFiles> {
-  return gather(roster.harnesses ?? [], (adapter) => adapter.project(roster));
+  return gather(roster.harnesses ?? [], (adapter) => {
+    const { wanted, losses } = adapter.project(withGrantServers(roster));
+    const reason = "applies only under `roster launch`, since a subagent uses the provider of its session";
+    const unrouted = Object.entries(roster.agents).flatMap(([name, { provider }]) =>
+      lossIf(provider !== undefined && provider !== roster.provider, name, "provider", reason),
+    );
+    return { wanted, losses: [...losses, ...unrouted] };
+  });
 }
 
 /** For the agent's own `harness`, relative to its home. */
 export function accountFiles(roster: Roster, name: string, place: AccountPlace): Promise<HarnessFiles> {
-  return gather([agentNamed(roster, name).harness], (adapter) => adapter.account(roster, name, place));
+  return gather([agentNamed(roster, name).harness], (adapter) =>
+    adapter.account(withGrantServers(roster), name, place),
+  );
 }
 
 /** For every harness that an agent runs, relative to `/etc`. */

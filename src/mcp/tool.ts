@@ -9,6 +9,8 @@ export interface Tool<Input extends z.ZodObject = z.ZodObject, Output extends z.
   output?: Output;
   /** It changes nothing. */
   readOnly?: boolean;
+  /** What a person must read and approve before each call. */
+  approval?(input: z.output<Input>): string | Promise<string>;
   /** Gets input that has been checked. What it throws reaches the caller as a failed call. */
   handler(input: z.output<Input>): unknown;
 }

@@ -1,3 +1,4 @@
+import { providerMistakes } from "./provider-mistakes.ts";
 import { agent } from "./rosters.ts";
 
 const server = (value: object, name = "it") => ({ agents: {}, mcpServers: { [name]: value } });
@@ -10,6 +11,7 @@ const named = (names: string[], harnesses: string[]) => ({
 
 /** A roster without its mediator, and the severity and words of its one finding, if it has one. */
 export const harnessMistakes: [object, string?][] = [
+  ...providerMistakes,
   [
     dev({ mcp: ["traker"] }, { mcpServers }),
     "error: `mcp[0]` of `dev` is `traker`, which is not in `mcpServers`; did you mean `tracker`?",

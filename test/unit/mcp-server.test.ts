@@ -19,7 +19,10 @@ const halve = tool({
 test("the server lists, checks and calls the tools that it is given", async () => {
   const [ours, theirs] = InMemoryTransport.createLinkedPair();
   const client = new Client({ name: "test", version: "1" });
-  await Promise.all([toolServer([halve]).server.connect(theirs), client.connect(ours)]);
+  await Promise.all([
+    toolServer({ tools: [halve], supervise: async (it) => it.run(it.check().input) }).server.connect(theirs),
+    client.connect(ours),
+  ]);
   const call = (whole: unknown, name = "halve") => client.callTool({ name, arguments: { whole } });
   const failure = (text: string) => ({ isError: true, content: [{ type: "text", text }] });
 

@@ -12,7 +12,8 @@ import type { HarnessId } from "../../roster/schema/harness.ts";
 import { memberName } from "../../roster/text.ts";
 import type { CommonOptions } from "../command.ts";
 import { printFindings } from "../findings.ts";
-import { loadAndWarn } from "../load.ts";
+import { loadRuntime } from "../load.ts";
+import { ownCommand } from "../own-command.ts";
 import { printJson, printLines } from "../terminal.ts";
 
 interface Options extends CommonOptions {
@@ -46,8 +47,10 @@ export async function run(options: Options, [agent, args]: [string, string[]]): 
   }
 
   const choices = { harness, program, resume, args, env, account: wiredAccount(), runFolder: newRunFolder() };
-  const roster = await withTierResolved(await loadAndWarn(options), agent, options);
-  const plan = await planLaunch(roster, agent, choices);
+  const { project, settings, registry, ...runtime } = await loadRuntime(options);
+  const roster = await withTierResolved(runtime.roster, agent, options);
+  const own = ownCommand(options, project.root);
+  const plan = await planLaunch(roster, agent, { ...choices, settings, registry, own });
   const { warnings, pasted: _, ...shown } = plan;
   const findings = warnings.map((problem) => located(problem));
   if (json) {

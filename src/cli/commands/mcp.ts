@@ -1,8 +1,8 @@
+import { offerFor } from "../../mcp/offer.ts";
 import { serveOverStdio } from "../../mcp/stdio.ts";
-import { toolsFor } from "../../mcp/tools/index.ts";
 import type { CommonOptions, ExitCode } from "../command.ts";
 
 export async function run(options: CommonOptions): Promise<ExitCode> {
-  await serveOverStdio(() => toolsFor(options));
+  await serveOverStdio(() => offerFor(options));
   return 0;
 }

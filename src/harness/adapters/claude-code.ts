@@ -21,6 +21,7 @@ import {
   type Named,
   unlessEmpty,
 } from "../parts/wiring.ts";
+import { claudeSession } from "../session/formats.ts";
 import { patternLosses, shellWrites } from "../tools/losses.ts";
 import { deniedTools, mayEdit, parseMcpTool, parseTool, toolsOfServer } from "../tools/vocabulary.ts";
 
@@ -109,6 +110,7 @@ export const adapter: Adapter = {
     delegation: "enforced",
     resume: "enforced",
   },
+  session: { api: "messages", keys: ["contextTokens", "autoCompact", "transcriptDays", "theme"] },
 
   // The project's gate is written whatever `harnesses` holds.
   project(roster) {
@@ -142,7 +144,7 @@ export const adapter: Adapter = {
     losses: [],
   }),
 
-  launch(roster, name, { runFolder, args, resume }) {
+  launch(roster, name, { runFolder, args, resume, session }) {
     const agent = agentNamed(roster, name);
     const self: Named = [name, agent];
     const { text, losses } = role(self);
@@ -168,7 +170,11 @@ export const adapter: Adapter = {
       env: {},
       files: [
         { path: "PROMPT.md", content: text },
-        jsonFile("settings.json", { ...hooks(gate), disabledMcpjsonServers: withheldServers(roster, agent) }),
+        jsonFile("settings.json", {
+          ...hooks(gate),
+          ...claudeSession(session),
+          disabledMcpjsonServers: withheldServers(roster, agent),
+        }),
         jsonFile("mcp.json", { mcpServers: mcpServers(roster, [self]) }),
         ...(gate?.files ?? []),
       ],

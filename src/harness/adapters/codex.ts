@@ -34,6 +34,7 @@ import {
   type Named,
   unlessEmpty,
 } from "../parts/wiring.ts";
+import { codexSession } from "../session/formats.ts";
 import { codexDenies, codexLimits, codexServerLimits } from "../tools/codex.ts";
 import { mayUse } from "../tools/vocabulary.ts";
 
@@ -174,6 +175,7 @@ export const adapter: Adapter = {
     delegation: "enforced",
     resume: "enforced",
   },
+  session: { api: "responses", keys: ["contextTokens"] },
 
   project: (roster) =>
     combine([
@@ -199,7 +201,7 @@ export const adapter: Adapter = {
     losses: [],
   }),
 
-  launch(roster, name, { runFolder, args, resume }) {
+  launch(roster, name, { runFolder, args, resume, session }) {
     const agent = agentNamed(roster, name);
     const self: Named = [name, agent];
     const { model, losses } = modelFor("codex", self);
@@ -208,6 +210,7 @@ export const adapter: Adapter = {
     const withheld = withheldServers(roster, agent);
     const others = Object.entries(roster.mcpServers ?? {}).filter(([server]) => withheld.includes(server));
     const settings = defined({
+      ...codexSession(session),
       model,
       model_reasoning_effort: agent.effort,
       ...limits,

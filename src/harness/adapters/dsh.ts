@@ -8,11 +8,10 @@ import type { Roster } from "../../roster/types.ts";
 import type { Adapter, Loss } from "../adapter.ts";
 import { lossIf } from "../losses.ts";
 import { commonEntry, serversOf } from "../parts/mcp.ts";
-import { modelFor } from "../parts/model.ts";
+import { modelFor, providerOf } from "../parts/model.ts";
 import { instructionsWithLimits, limitKeys, roleFiles, unexpressed, ungated } from "../parts/prose.ts";
 import { combine, everyone, flag, items, type Named } from "../parts/wiring.ts";
-
-const unsettable = [...limitKeys, "model", "effort"] as const;
+import { dshSession } from "../session/formats.ts";
 
 /** A persona is a template with no known escape. */
 function persona([name, agent]: Named): { text: string; losses: Loss[] } {
@@ -56,7 +55,8 @@ function rows(roster: Roster, self: Named): { patches: object[]; losses: Loss[] 
         ...persona(named).losses,
         ...unexpressed(named, [...limitKeys, "effort"]),
       ]),
-      ...unexpressed(self, unsettable),
+      ...unexpressed(self, [...limitKeys, "effort"]),
+      ...unexpressed(self, providerOf(self[1], roster) ? [] : ["model"]),
       ...ungated(roster, [self]),
     ],
   };
@@ -78,6 +78,7 @@ export const adapter: Adapter = {
     delegation: "prose",
     resume: "unsupported",
   },
+  session: { api: "chat", needsModel: true, keys: ["autoCompact"], withProvider: ["contextTokens"] },
 
   project(roster) {
     const team = everyone(roster);
@@ -91,11 +92,15 @@ export const adapter: Adapter = {
     return { wanted: items(".dsh/cordis.patch.yml", "yaml", [], patches), losses };
   },
 
-  launch(roster, name, { runFolder, args, inAccount }) {
+  launch(roster, name, { runFolder, args, inAccount, session }) {
     const self: Named = [name, agentNamed(roster, name)];
     const role = persona(self);
     const { patches, losses } = rows(roster, self);
-    const patch = [{ id: "system-prompt", config: { persona: role.text } }, ...(inAccount ? [] : patches)];
+    const patch = [
+      { id: "system-prompt", config: { persona: role.text } },
+      ...dshSession(session),
+      ...(inAccount ? [] : patches),
+    ];
     return {
       args: [...flag("--patch", `${runFolder}/patch.yml`), ...args],
       env: {},

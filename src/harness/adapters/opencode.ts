@@ -17,10 +17,11 @@ import {
   serversOf,
   withheldServers,
 } from "../parts/mcp.ts";
-import { modelFor } from "../parts/model.ts";
+import { modelFor, providerOf } from "../parts/model.ts";
 import { withNative } from "../parts/native.ts";
 import { instructionsWithLimits } from "../parts/prose.ts";
 import { colleagues, combine, everyone, keys, type Named, unlessEmpty } from "../parts/wiring.ts";
+import { opencodeSession } from "../session/formats.ts";
 import { patternLosses, shellWrites } from "../tools/losses.ts";
 import { opencodePermission, type Permission } from "../tools/opencode.ts";
 import { maySpawn, mayUse } from "../tools/vocabulary.ts";
@@ -56,7 +57,8 @@ function delegation(roster: Roster, [name, agent]: Named): Permission {
 /** An agent's settings, but for its prompt. */
 function definition(roster: Roster, named: Named): { fields: Record<string, unknown>; losses: Loss[] } {
   const [name, agent] = named;
-  const { model, losses } = modelFor("opencode", named, /^[^/]+\/./);
+  const provider = providerOf(agent, roster);
+  const { model, losses } = modelFor("opencode", named, provider ? undefined : /^[^/]+\/./);
   const permission = {
     ...opencodePermission(agent, withheldServers(roster, agent)),
     ...delegation(roster, named),
@@ -64,7 +66,7 @@ function definition(roster: Roster, named: Named): { fields: Record<string, unkn
   const ours = {
     description: agent.description,
     mode: agent.native?.opencode?.mode ?? "all",
-    model,
+    model: provider && model ? `${provider}/${model}` : model,
     // A variant is the effort of a model that has variants; other models take the option.
     variant: agent.effort,
     reasoningEffort: agent.effort,
@@ -122,6 +124,7 @@ export const adapter: Adapter = {
     delegation: "enforced",
     resume: "enforced",
   },
+  session: { api: "chat", needsModel: true, keys: ["autoCompact"], withProvider: ["contextTokens"] },
 
   project(roster) {
     const servers = byName(serversOf(roster, everyone(roster)), mcpEntry);
@@ -145,7 +148,7 @@ export const adapter: Adapter = {
   },
 
   // The role is the prompt of the default agent, since every subagent would read it in `instructions`.
-  launch(roster, name, { runFolder, args, resume, env }) {
+  launch(roster, name, { runFolder, args, resume, session, env }) {
     const self: Named = [name, agentNamed(roster, name)];
     const { fields, losses } = definition(roster, self);
     const gate = launchGate(roster, runFolder);
@@ -154,8 +157,10 @@ export const adapter: Adapter = {
     const inherited = (isMap(parsed) ? parsed : {}) as { agent?: object; mcp?: object; plugin?: unknown[] };
     const servers = byName(serversOf(roster, [self]), mcpEntry);
     const prompt = `{file:${runFolder}/PROMPT.md}`;
+    const key = session.route && spell(session.route.variable);
     const config = {
       ...inherited,
+      ...opencodeSession(session),
       default_agent: name,
       agent: { ...inherited.agent, [name]: { ...fields, description: undefined, mode: "all", prompt } },
       mcp: {
@@ -168,7 +173,8 @@ export const adapter: Adapter = {
         ...plugins.map(({ path }) => pathToFileURL(`${runFolder}/${path}`).href),
       ],
     };
-    const references = JSON.stringify([inherited, servers, prompt]).match(/\{(?:env|file):[^{}"]*\}/g) ?? [];
+    const references =
+      JSON.stringify([inherited, servers, key, prompt]).match(/\{(?:env|file):[^{}"]*\}/g) ?? [];
     const at = args[0] === "run" ? 1 : 0;
     return {
       args: resume ? [...args.slice(0, at), "--continue", ...args.slice(at)] : [...args],
@@ -178,7 +184,7 @@ export const adapter: Adapter = {
         ...plugins,
         ...(gate?.files ?? []),
       ],
-      pasted: JSON.stringify(servers).match(/(?<=\{env:)\w+/g) ?? [],
+      pasted: JSON.stringify([servers, key]).match(/(?<=\{env:)\w+/g) ?? [],
       losses,
     };
   },

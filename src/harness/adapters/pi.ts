@@ -6,6 +6,7 @@ import { byName, commonEntry, dollarBraces, type Server, serversOf, withheldServ
 import { modelFor } from "../parts/model.ts";
 import { block, instructionsWithLimits, roleFiles } from "../parts/prose.ts";
 import { combine, everyone, flag, keys, type Named } from "../parts/wiring.ts";
+import { piSession } from "../session/formats.ts";
 import { patternLosses, shellWrites } from "../tools/losses.ts";
 import { piToolArguments } from "../tools/pi.ts";
 
@@ -33,9 +34,10 @@ function mcpServers(roster: Roster, agents: readonly Named[]): Record<string, un
 }
 
 /** Pi takes the servers and hooks of one run from an extension. */
-function extension(servers: Record<string, unknown>): string {
+function extension(servers: Record<string, unknown>, more: readonly string[]): string {
   const pairs = JSON.stringify(Object.entries(servers));
-  return `export default function (pi) {\n  for (const [name, server] of ${pairs}) pi.registerMcpServer(name, server);\n}\n`;
+  const statements = [`for (const [name, server] of ${pairs}) pi.registerMcpServer(name, server);`, ...more];
+  return `export default function (pi) {\n  ${statements.join("\n  ")}\n}\n`;
 }
 
 function limitLosses(named: Named): Loss[] {
@@ -58,6 +60,7 @@ export const adapter: Adapter = {
     delegation: "prose",
     resume: "enforced",
   },
+  session: { api: "chat", needsModel: true, keys: ["autoCompact", "theme"], withProvider: ["contextTokens"] },
 
   project(roster) {
     const { wanted, losses } = roleFiles(roster);
@@ -77,15 +80,17 @@ export const adapter: Adapter = {
     return { wanted, losses: limitLosses(self) };
   },
 
-  launch(roster, name, { runFolder, args, resume }) {
+  launch(roster, name, { runFolder, args, resume, session }) {
     if (subcommands.includes(args[0] ?? "")) return { args: [...args], env: {}, files: [], losses: [] };
     const agent = agentNamed(roster, name);
     const self: Named = [name, agent];
     const { model, losses } = modelFor("pi", self);
+    const settings = piSession(session, agent.effort !== undefined);
     return {
       args: [
         ...flag("--append-system-prompt", `${runFolder}/PROMPT.md`),
         ...flag("--extension", `${runFolder}/roster.js`),
+        ...settings.args,
         ...flag("--model", model),
         ...flag("--thinking", agent.effort),
         ...piToolArguments(agent, withheldServers(roster, agent)),
@@ -95,7 +100,7 @@ export const adapter: Adapter = {
       env: {},
       files: [
         { path: "PROMPT.md", content: instructionsWithLimits(agent) },
-        { path: "roster.js", content: extension(mcpServers(roster, [self])) },
+        { path: "roster.js", content: extension(mcpServers(roster, [self]), settings.statements) },
       ],
       losses: [...losses, ...limitLosses(self)],
     };

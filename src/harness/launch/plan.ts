@@ -6,14 +6,19 @@ import type { HarnessId } from "../../roster/schema/harness.ts";
 import type { SecretReference } from "../../roster/schema/secret.ts";
 import { accountName } from "../../roster/team.ts";
 import { memberName, quote } from "../../roster/text.ts";
-import type { Roster } from "../../roster/types.ts";
+import type { Agent, Roster } from "../../roster/types.ts";
 import type { Launch, LaunchRequest } from "../adapter.ts";
 import { loadAdapter } from "../index.ts";
 import { reportLosses } from "../losses.ts";
+import { type OwnCommand, withGrantServers } from "../parts/grants.ts";
 import { headerVariable, secretsIn, serversOf } from "../parts/mcp.ts";
 import type { Named } from "../parts/wiring.ts";
+import { chooseSession, type Surroundings } from "../session/choose.ts";
+import type { Session } from "../session/session.ts";
 
-export interface LaunchChoices extends Omit<LaunchRequest, "inAccount"> {
+export interface LaunchChoices extends Omit<LaunchRequest, "inAccount" | "session">, Surroundings {
+  /** By default, `roster` on the `PATH`. */
+  own?: OwnCommand | undefined;
   /** The name of this Unix account, when roster has wired its home. */
   account?: string | undefined;
   /** By default the agent's `harness`, or else the first of `harnesses`. */
@@ -37,12 +42,24 @@ export interface LaunchPlan {
   warnings: Problem[];
 }
 
-function secretsOf(roster: Roster, named: Named): Record<string, SecretReference> {
+function secretsOf(roster: Roster, named: Named, { route }: Session): Record<string, SecretReference> {
   const forServers = serversOf(roster, [named]).flatMap(([name, { env, headers }]) => [
     ...secretsIn(env).flatMap(([, secret]) => (secret.env === undefined ? [] : [[secret.env, secret]])),
     ...secretsIn(headers).map(([header, secret]) => [headerVariable(name, header, secret), secret]),
   ]);
-  return { ...Object.fromEntries(forServers), ...named[1].secrets };
+  const key = route?.key && { [route.variable]: route.key };
+  return { ...Object.fromEntries(forServers), ...key, ...named[1].secrets };
+}
+
+/** Codex gives a server only the variables that it names, and a tool may need the agent's secrets. */
+function serving(
+  { own }: LaunchChoices,
+  harness: HarnessId,
+  { secrets = {} }: Agent,
+): OwnCommand | undefined {
+  if (own === undefined || harness !== "codex") return own;
+  const named = Object.keys(secrets).map((env) => [env, { env }]);
+  return { ...own, env: { ...own.env, ...Object.fromEntries(named) } };
 }
 
 export function harnessFor(roster: Roster, mention: string, chosen: HarnessId | undefined): HarnessId {
@@ -73,6 +90,10 @@ export async function planLaunch(
     );
   }
   const inAccount = harness === agent.harness && choices.account === accountName(name, agent);
+  const { session, ...chosen } = await chooseSession(roster, name, adapter, choices);
+  const launched = withGrantServers(chosen.roster, serving(choices, harness, agent));
+  // Given no key, a harness would send one that is meant for another provider.
+  const noKey = session.route && !session.route.key && { [session.route.variable]: "none" };
   const {
     args,
     env,
@@ -80,18 +101,18 @@ export async function planLaunch(
     pasted = [],
     answers,
     losses,
-  } = adapter.launch(roster, name, { ...choices, inAccount });
+  } = adapter.launch(launched, name, { ...choices, inAccount, session });
   return {
     agent: name,
     harness,
     command,
     args,
-    env: { ...env, ROSTER_AGENT: name },
-    secrets: secretsOf(roster, [name, agent]),
+    env: { ...env, ...noKey, ROSTER_AGENT: name },
+    secrets: secretsOf(roster, [name, agent], session),
     pasted,
     answers: inAccount ? answers : undefined,
     runFolder: choices.runFolder,
     files,
-    warnings: reportLosses(adapter, losses),
+    warnings: reportLosses(adapter, [...chosen.losses, ...losses]),
   };
 }

@@ -1,3 +1,4 @@
+import { nativeProvider } from "../../roster/rules/providers.ts";
 import type { HarnessId } from "../../roster/schema/harness.ts";
 import type { Loss } from "../adapter.ts";
 import { lossIf } from "../losses.ts";
@@ -5,6 +6,12 @@ import type { Named } from "./wiring.ts";
 
 /** Any name but the aliases that only Claude Code knows. */
 const ownName = /^(?!(opus|sonnet|haiku|fable|inherit)$)/;
+
+/** The provider that an agent, or else its team, names. Undefined for the harness's own. */
+export function providerOf(...choosers: { provider?: string | undefined }[]): string | undefined {
+  const name = choosers.find(({ provider }) => provider !== undefined)?.provider;
+  return name === nativeProvider ? undefined : name;
+}
 
 /** The agent's model, if this harness can know the name. Otherwise the harness chooses, which beats failing every call. */
 export function modelFor(

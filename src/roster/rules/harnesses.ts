@@ -30,7 +30,7 @@ function spelling(name: string): string {
   return name.replace(/[._]/g, "-");
 }
 
-function wordFault(word: string | undefined): string | undefined {
+export function wordFault(word: string | undefined): string | undefined {
   if (word === undefined || (isOneLine(word) && !word.startsWith("-"))) return undefined;
   return 'must be one line that does not start with "-"';
 }

@@ -12,6 +12,7 @@ import { limits } from "./limits.ts";
 import { mcp } from "./mcp.ts";
 import { mediation } from "./mediation.ts";
 import { names } from "./names.ts";
+import { providers } from "./providers.ts";
 import { secrets } from "./secrets.ts";
 import { secretsInText } from "./secrets-in-text.ts";
 import { sections } from "./sections.ts";
@@ -35,6 +36,7 @@ const rules = [
   mcp,
   harnesses,
   tier,
+  providers,
   controlCharacters,
   spawnGate,
 ];

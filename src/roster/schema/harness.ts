@@ -3,6 +3,7 @@ import { harnessIds } from "../harness-ids.ts";
 import { tierNames } from "../tiers.ts";
 import { hints } from "./hints.ts";
 import { secretReference } from "./secret.ts";
+import { providerFields } from "./session.ts";
 
 export { type HarnessId, harnessIds } from "../harness-ids.ts";
 
@@ -25,6 +26,7 @@ const mcpServer = z.strictObject({
 /** The keys of an agent that a coding harness is configured from. */
 export const harnessFields = {
   harness: z.enum(harnessIds).optional().describe("The harness that runs the agent."),
+  ...providerFields,
   model: z.string().optional().describe("The model, as the harness names it."),
   tier: z
     .enum(tierNames)
@@ -44,6 +46,10 @@ export const harnessFields = {
     .describe("Tools that the agent may not use, by Claude Code's names."),
   readOnly: z.boolean().optional().describe("The agent may not change files."),
   mcp: z.array(z.string()).optional().describe("The agent's MCP servers, by their names in `mcpServers`."),
+  grants: z
+    .array(z.string())
+    .optional()
+    .describe("The tools and packs that `roster mcp` serves to the agent."),
   native: z
     .record(z.string(), z.record(z.string(), z.unknown()))
     .register(hints, { needsTrust: true })

@@ -3,6 +3,7 @@ import { agentInputSchema } from "./agent.ts";
 import { gateTeamFields } from "./gate.ts";
 import { harnessTeamFields } from "./harness.ts";
 import { hints } from "./hints.ts";
+import { sessionSettings } from "./session.ts";
 import { settingsSchema } from "./settings.ts";
 
 const humanSchema = z.strictObject({
@@ -26,6 +27,7 @@ export const teamSchema = z.strictObject({
     .default("chain")
     .describe("`chain` lets an escalation take several hops to the mediator; `direct` demands one."),
   ...harnessTeamFields,
+  ...sessionSettings,
   ...gateTeamFields,
 });
 

@@ -1,6 +1,7 @@
 import * as z from "zod";
 import { graphFormats } from "../graph-formats.ts";
 import { routingSettings } from "./routing.ts";
+import { sessionSettings } from "./session.ts";
 
 const ui = z.strictObject({
   color: z
@@ -8,6 +9,7 @@ const ui = z.strictObject({
     .default("auto")
     .describe("When messages are coloured. `auto` means on a terminal, unless `NO_COLOR` is set."),
   graphFormat: z.enum(graphFormats).default("tree").describe("What `roster graph` prints."),
+  theme: z.enum(["dark", "light"]).optional().describe("The theme of a launched harness."),
 });
 
 /**
@@ -19,6 +21,7 @@ export const settingsSchema = z.strictObject({
   routing: routingSettings
     .optional()
     .describe("When `roster route` may ask, and believe, a decision source."),
+  ...sessionSettings,
 });
 
 /** The contents of the user's `config.json`. */

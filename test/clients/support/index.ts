@@ -1,5 +1,5 @@
 // All that a test of the client tier needs. ../sandbox.test.ts shows each part in use.
-export { type ClientId, dummyKey, oneShot } from "./clients.ts";
+export { type ClientId, dummyKey, mockPort, oneShot } from "./clients.ts";
 export type { ModelRequest } from "./requests.ts";
 export { type Sandbox, sandbox } from "./sandbox.ts";
 export { call, repeat, type Script, type Step, shell, spawn } from "./script.ts";

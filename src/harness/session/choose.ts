@@ -1,0 +1,120 @@
+// Works out the provider, model and settings of a launch.
+import * as z from "zod";
+import type { ModelChoice } from "../../extensions/points.ts";
+import type { Registry } from "../../extensions/registry.ts";
+import { hasErrors, located, type Problem, RosterError, refuse } from "../../roster/finding.ts";
+import { agentNamed } from "../../roster/lookup.ts";
+import { wordFault } from "../../roster/rules/harnesses.ts";
+import { builtInProviders, nativeProvider, providers } from "../../roster/rules/providers.ts";
+import type { Provider } from "../../roster/schema/session.ts";
+import type { SettingsInput } from "../../roster/schema/settings.ts";
+import { checkShape } from "../../roster/shape.ts";
+import { quote } from "../../roster/text.ts";
+import type { Roster } from "../../roster/types.ts";
+import type { Adapter, Loss } from "../adapter.ts";
+import { lossIf } from "../losses.ts";
+import { providerOf } from "../parts/model.ts";
+import { colleagues } from "../parts/wiring.ts";
+import type { Route, Session, SessionKey } from "./session.ts";
+
+export interface Surroundings {
+  /** By default, the roster's own. */
+  settings?: SettingsInput | undefined;
+  registry?: Registry | undefined;
+}
+
+function demandNone(problems: readonly Problem[], prefix = ""): void {
+  if (hasErrors(problems))
+    throw new RosterError(problems.map((it) => located({ ...it, message: prefix + it.message })));
+}
+
+async function chosen(
+  registry: Registry | undefined,
+  event: { agent: string; harness: string; value: ModelChoice },
+): Promise<ModelChoice> {
+  if (!registry?.has("model.choose")) return event.value;
+  const word = z
+    .string()
+    .refine((text) => wordFault(text) === undefined, wordFault(""))
+    .optional();
+  const schema = z.strictObject({ provider: word, model: word, effort: word });
+  const { value, problems } = checkShape(schema, await registry.fire("model.choose", event), event.agent);
+  demandNone(problems, "in what `model.choose` returned, ");
+  return value;
+}
+
+function routeTo(name: string, provider: Provider, adapter: Adapter, roster: Roster, agent: string): Route {
+  const { api, needsModel } = adapter.session ?? { api: "chat" };
+  const { endpoints = {}, key } = provider;
+  const { model } = agentNamed(roster, agent);
+  // To fall back on the harness's own provider would send the conversation where nobody meant it to go.
+  const url =
+    endpoints[api] ??
+    refuse(
+      "provider",
+      `${adapter.title} needs a ${quote(api)} endpoint, and the provider ${quote(name)} has none; add one, or give ${quote(agent)} another \`provider\`, such as "${nativeProvider}"`,
+    );
+  if (model === undefined && needsModel) {
+    const remedy = `set \`model\` on ${quote(agent)} or in \`providers.${name}\``;
+    refuse("provider", `${adapter.title} knows no model of the provider ${quote(name)}; ${remedy}`);
+  }
+  const others = colleagues(roster, agent).map(([, it]) => it.model);
+  return {
+    name,
+    url,
+    variable: key?.env ?? `ROSTER_KEY_${name.replaceAll("-", "_")}`,
+    key,
+    model,
+    models: [...new Set([model, ...others])].filter((it) => it !== undefined),
+  };
+}
+
+function unsettable(name: string, { session: support }: Adapter, session: Session): Loss[] {
+  const { route, ...values } = session;
+  return (Object.keys(values) as SessionKey[]).flatMap((key) => {
+    const needsProvider = support?.withProvider?.includes(key) ?? false;
+    const isSettable = support?.keys.includes(key) || (needsProvider && route !== undefined);
+    const reason = needsProvider ? "can be set only together with a `provider`" : "cannot be set here";
+    const setting = `${key === "theme" ? "ui" : "session"}.${key}`;
+    return lossIf(values[key] !== undefined && !isSettable, name, setting, reason);
+  });
+}
+
+/** The roster with the agent as it is launched, and the session that goes with it. */
+export async function chooseSession(
+  roster: Roster,
+  name: string,
+  adapter: Adapter,
+  { settings = roster, registry }: Surroundings,
+): Promise<{ roster: Roster; session: Session; losses: Loss[] }> {
+  const agent = agentNamed(roster, name);
+  const given = agent.provider ?? settings.provider;
+  // A provider's name for a model is the same in every harness, and a harness's own is not.
+  const isOwnModel =
+    providerOf({ provider: given }) !== undefined || (agent.harness ?? adapter.id) === adapter.id;
+  const value = { provider: given, model: isOwnModel ? agent.model : undefined, effort: agent.effort };
+  const choice = await chosen(registry, { agent: name, harness: adapter.id, value });
+  // The project's providers have passed this rule, but not those of the user, the flags and the handlers.
+  demandNone(providers({ providers: settings.providers, agents: { [name]: { provider: choice.provider } } }));
+
+  const wanted = providerOf(choice);
+  const using = adapter.session && wanted;
+  const isLost = wanted !== using;
+  const provider = using === undefined ? {} : { ...builtInProviders[using], ...settings.providers?.[using] };
+  const launched = {
+    ...agent,
+    harness: adapter.id,
+    provider: using ?? nativeProvider,
+    model: isLost ? undefined : (choice.model ?? provider.model),
+    effort: choice.effort,
+  };
+  const effective = { ...roster, agents: { ...roster.agents, [name]: launched } };
+  const session = {
+    ...settings.session,
+    theme: settings.ui?.theme,
+    route: using === undefined ? undefined : routeTo(using, provider, adapter, effective, name),
+  };
+  const reason = "cannot be set here, so the harness uses its own provider and model";
+  const losses = [...lossIf(isLost, name, "provider", reason), ...unsettable(name, adapter, session)];
+  return { roster: effective, session, losses };
+}
