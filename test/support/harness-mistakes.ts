@@ -57,6 +57,7 @@ export const harnessMistakes: [object, string?][] = [
   [named(["dev-ops", "dev_ops"], ["codex"])],
   [dev({ harness: "codex", description: " " }), "error: `description` of `dev` is blank"],
   [dev({ model: "--help" }), "error: `model` of `dev` must be one line"],
+  [dev({ model: "opus", tier: "high" }), "error: `tier` of `dev` cannot be set beside `model`"],
   [dev({ effort: "" }), "error: `effort` of `dev` must be one line"],
   [
     dev({ denyTools: ["bash"] }),
