@@ -1,8 +1,9 @@
-import { mkdirSync, readdirSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { mkdirSync, readdirSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { route } from "agent-roster";
 import { describe, expect, test } from "vitest";
-import { readTree } from "../support/cli.ts";
+import { shellWord } from "../../src/files/shell.ts";
+import { cliPath, readTree } from "../support/cli.ts";
 import { agent, jsonProject } from "../support/rosters.ts";
 import { hoursLater, machine, models, tiers } from "../support/routing-machine.ts";
 
@@ -58,6 +59,7 @@ describe("roster setup", () => {
   test("one model that is not in use is written only with --apply and approval", async () => {
     const { run, root, tree, read } = machine();
     expect((await run(["setup", "--model", "ash", "--yes"])).stderr).toContain("roster setup --apply");
+    expect((await run(["setup", "--effort", "high=high"])).stderr).toContain("one model has no tiers");
     expect((await run(["setup", "--apply"])).exitCode).toBe(1);
     expect(tree()).toEqual({});
     expect((await route({ directory: root })).reason).toContain("`birch` is in use");
@@ -168,6 +170,16 @@ describe("the roster", () => {
     expect((await run(["gen"])).exitCode).toBe(0);
     expect(tree()["modules/generated/roster.nix"]).toContain("tier");
     expect(Object.values(tree()).some((text) => text.includes("cedar"))).toBe(false);
+  });
+
+  test("setup gets past the wrapper in an agent's account, which could not launch without a profile", async () => {
+    const { run, bin } = machine(jsonProject(agents));
+    renameSync(join(bin, "claude"), join(bin, "real"));
+    const launch = [process.execPath, cliPath, "launch", `--program=${bin}/real`, "dev"]
+      .map(shellWord)
+      .join(" ");
+    writeFileSync(join(bin, "claude"), `#!/bin/sh\nexec ${launch} -- "$@"\n`, { mode: 0o755 });
+    expect((await run(["setup", "--yes"])).stdout).toContain("birch");
   });
 
   test("a ticket's delegation key is looked up for the agent that runs the command", async () => {

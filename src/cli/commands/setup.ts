@@ -113,6 +113,8 @@ async function configure(options: Options): Promise<ExitCode> {
       : "";
     refuse("profile", `pass --model, or all of --routine, --standard, --high and --review${keep}${offer}`);
   }
+  if (answers.tiers === undefined && options.effort?.some((it) => /^(routine|high)=/.test(it)))
+    refuse("profile", "one model has no tiers; pass --effort LEVEL, or --effort review=LEVEL");
   const profile = await setUp(place, { scope, program, observation, answers });
   if (!options.json) printLines(summary(profile));
 
