@@ -48,6 +48,13 @@ in
 
     agentRoster = generated.team;
 
+    _agentRosterHandlers = mkOption {
+      type = types.nullOr types.path;
+      internal = true;
+      default = null;
+      description = "The bundle of the project's extensions, which the generated roster names.";
+    };
+
     # Without a type, these merge with the declarations in NixOS and home-manager, and stand in where there are none.
     assertions = mkOption { };
     warnings = mkOption { };

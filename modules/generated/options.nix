@@ -497,5 +497,53 @@ in
       default = null;
       description = "When set, a hook checks every spawn of a subagent.";
     };
+    detectors = mkOption {
+      type = types.nullOr (types.submodule {
+        options = {
+          repeatedCall = mkOption {
+            type = types.nullOr (types.oneOf [ (types.ints.between 2 50) (types.enum [ false ]) ]);
+            default = null;
+            description = "Calls in a row with the same arguments and result. By default 4; false for no limit.";
+          };
+          repeatedFailure = mkOption {
+            type = types.nullOr (types.oneOf [ (types.ints.between 2 50) (types.enum [ false ]) ]);
+            default = null;
+            description = "Calls in a row with the same arguments and error. By default 3; false for no limit.";
+          };
+          cycle = mkOption {
+            type = types.nullOr (types.oneOf [ (types.ints.between 2 50) (types.enum [ false ]) ]);
+            default = null;
+            description = "Rounds of the same 2 to 5 calls, with the same results. By default 3; false for no limit.";
+          };
+          failedRepair = mkOption {
+            type = types.nullOr (types.oneOf [ (types.ints.between 2 50) (types.enum [ false ]) ]);
+            default = null;
+            description = "Times that a call fails alike, whatever is done in between. By default 4; false for no limit.";
+          };
+          repeatedOutput = mkOption {
+            type = types.nullOr (types.oneOf [ (types.ints.between 2 50) (types.enum [ false ]) ]);
+            default = null;
+            description = "Turns in a row that end with the same message. By default 3; false for no limit.";
+          };
+          idleTurns = mkOption {
+            type = types.nullOr (types.oneOf [ (types.ints.between 2 50) (types.enum [ false ]) ]);
+            default = null;
+            description = "Turns in a row with no new call or result. By default 4; false for no limit.";
+          };
+          polling = mkOption {
+            type = types.nullOr (types.oneOf [ (types.ints.between 2 50) (types.enum [ false ]) ]);
+            default = null;
+            description = "The limit, in place of the others, for a call that polls. By default 20; false for no limit.";
+          };
+          pollingTools = mkOption {
+            type = types.listOf types.str;
+            default = [ ];
+            description = "More tools that poll, by name or as `Bash(gh run view:*)`.";
+          };
+        };
+      });
+      default = null;
+      description = "When set, an agent that goes round in circles is warned, and then stopped.";
+    };
   };
 }

@@ -6,6 +6,7 @@
 }:
 let
   cli = lib.getExe' config.agentRoster.package "roster";
+  handlers = config._agentRosterHandlers;
   manifest = pkgs.writeText "roster.config.json" (import ./manifest.nix lib config);
 
   # A launch registers the gate too, and that one finds its programs on PATH. NixOS has no jq there.
@@ -18,7 +19,9 @@ rec {
   project = pkgs.runCommand "agent-roster-project" { } ''
     mkdir $out
     cp ${manifest} $out/roster.config.json
+    ${lib.optionalString (handlers != null) "cp ${handlers} $out/handlers.mjs"}
     HOME=$TMPDIR ${cli} --deployed $out check
+    HOME=$TMPDIR ${cli} --deployed $out host hooks >$out/hooks.json
   '';
 
   roster = pkgs.writeShellScriptBin "roster" ''

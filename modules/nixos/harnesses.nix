@@ -1,4 +1,4 @@
-# Hands the host's `roster` to each home, and puts the spawn gate where no agent can switch it off.
+# Hands the host's `roster` to each home, and puts the spawn gate and the hooks where no agent can switch them off.
 {
   config,
   lib,
@@ -21,6 +21,9 @@ let
     for path in ${lib.escapeShellArgs paths}; do ls "etc/$path" >/dev/null; done
   '';
 
+  hasHooks =
+    config.agentRoster.spawnGate != null || config.agentRoster.detectors != null || config._agentRosterHandlers != null;
+
   # Evaluation cannot look into `managed`, so the table of harnesses names the files.
   paths = lib.concatMap (harness: harness.managed or [ ]) (lib.attrValues deployed.harnesses);
 in
@@ -32,7 +35,7 @@ in
 
     (lib.mkIf (deployed != null) {
       environment.systemPackages = [ deployed.roster ];
-      environment.etc = lib.mkIf (config.agentRoster.spawnGate != null) (
+      environment.etc = lib.mkIf hasHooks (
         lib.genAttrs paths (path: {
           source = "${managed}/etc/${path}";
         })

@@ -47,6 +47,13 @@ export const authoringCommands: readonly Command[] = [
     load: () => import("./commands/show.ts"),
   },
   {
+    usage: "extensions",
+    summary: "list the extension points, with their handlers in the order in which they run",
+    example: "roster extensions --json",
+    flags: [jsonFlag],
+    load: () => import("./commands/extensions.ts"),
+  },
+  {
     usage: "graph",
     summary: "draw who escalates and delegates to whom",
     example: "roster graph --format svg > team.svg",

@@ -1,3 +1,4 @@
+import { hookHarnesses } from "../extensions/hook-events.ts";
 import { harnessIds } from "../roster/harness-ids.ts";
 import type { Command } from "./command.ts";
 
@@ -14,5 +15,20 @@ export const harnessCommands: readonly Command[] = [
       { flags: "--json", description: "like --dry-run, as JSON" },
     ],
     load: () => import("./commands/launch.ts"),
+  },
+  {
+    usage: "hook <event>",
+    summary: "answer a harness's hook, whose payload comes on stdin",
+    example: "roster hook PreToolUse --harness codex < payload.json",
+    flags: [
+      { flags: "--harness <id>", description: "by default, claude-code", choices: hookHarnesses },
+      {
+        flags: "--via <name>",
+        description: "where the hook is registered, so that an event is recorded once",
+      },
+      { flags: "--unguarded", description: "deny nothing when the hook cannot run" },
+      { flags: "--accounts <file>", description: "on a host, the map from each account to its agent" },
+    ],
+    load: () => import("./commands/hook.ts"),
   },
 ];

@@ -29,5 +29,11 @@ export const hostCommand: Command = {
       example: "roster host managed out /bin/bash /usr/bin/jq accounts.json",
       load: () => import("./commands/host-managed.ts"),
     },
+    {
+      usage: "hooks",
+      summary: "print what `roster hook` needs to know of the manifest",
+      example: "roster host hooks > hooks.json",
+      load: () => import("./commands/host-hooks.ts"),
+    },
   ],
 };

@@ -1,12 +1,15 @@
 #!/usr/bin/env node
-import { runProgram } from "./program.ts";
+const args = process.argv.slice(2);
+
+// A hook starts on every tool call, so it goes round the command table.
+if (args.includes("hook")) await (await import("../hook/shortcut.ts")).runIfHook(args);
 
 // A reader that has seen enough, such as `head`, is no failure.
 process.stdout.on("error", (error: NodeJS.ErrnoException) => {
   if (error.code !== "EPIPE") throw error;
 });
 
-const exitCode = await runProgram(process.argv.slice(2));
+const exitCode = await (await import("./program.ts")).runProgram(args);
 
 // A config may have left a timer or a socket open, so leave once the output has drained.
 process.stdout.write("", () => process.stderr.write("", () => process.exit(exitCode)));

@@ -34,8 +34,15 @@ function prelude(root: string): string {
   ].join(" ");
 }
 
+export const ownMeta = {
+  console: "__rosterConsole",
+  "import.meta": "__rosterMeta",
+  __dirname: "__rosterMeta.dirname",
+  __filename: "__rosterMeta.filename",
+};
+
 /** Bundling would make every file believe that it lives where the bundle does. Line numbers stay as they are. */
-function withOwnLocation(text: string, path: string): string {
+export function withOwnLocation(text: string, path: string): string {
   if (!/import\.meta|__dirname|__filename/.test(text)) return text;
   const meta = { url: pathToFileURL(path).href, filename: path, dirname: dirname(path) };
   return `const __rosterMeta = ${JSON.stringify(meta)}; ${text.replace(/^#!/, "//")}`;
@@ -50,7 +57,7 @@ async function libraryFacade(): Promise<string> {
   return `export { ${Object.keys(await import(libraryUrl)).join(", ")} } from ${JSON.stringify(libraryUrl)};`;
 }
 
-function loaderOf(path: string): Loader {
+export function loaderOf(path: string): Loader {
   if (/\.[cm]?ts$/.test(path)) return "ts";
   return /\.[cm]?js$/.test(path) ? "js" : "default";
 }
@@ -86,20 +93,23 @@ function overlayResolver({ root, overlay }: Reader): Plugin {
 }
 
 /** A config with no zod of its own gets ours. */
-const zodFallback: Plugin = {
-  name: "zod",
-  setup(bundler): void {
-    bundler.onResolve({ filter: /^zod($|\/)/ }, async ({ path, kind, resolveDir, pluginData }) => {
-      if (pluginData === zodFallback) return undefined;
-      const from = (folder: string): Promise<ResolveResult> =>
-        bundler.resolve(path, { kind, resolveDir: folder, pluginData: zodFallback });
-      if ((await from(resolveDir)).errors.length === 0) return undefined;
-      const ours = await from(installedPath());
-      if (ours.errors.length > 0) return undefined;
-      return { path: kind === "require-call" ? ours.path : pathToFileURL(ours.path).href, external: true };
-    });
-  },
-};
+export function zodFallback({ inline = false } = {}): Plugin {
+  return {
+    name: "zod",
+    setup(bundler): void {
+      bundler.onResolve({ filter: /^zod($|\/)/ }, async ({ path, kind, resolveDir, pluginData }) => {
+        if (pluginData === zodFallback) return undefined;
+        const from = (folder: string): Promise<ResolveResult> =>
+          bundler.resolve(path, { kind, resolveDir: folder, pluginData: zodFallback });
+        if ((await from(resolveDir)).errors.length === 0) return undefined;
+        const ours = await from(installedPath());
+        if (ours.errors.length > 0) return undefined;
+        if (inline) return ours;
+        return { path: kind === "require-call" ? ours.path : pathToFileURL(ours.path).href, external: true };
+      });
+    },
+  };
+}
 
 function importsOf({ inputs }: Metafile, root: string): string[][] {
   const library = relative(root, libraryPath);
@@ -111,7 +121,7 @@ function importsOf({ inputs }: Metafile, root: string): string[][] {
     ]);
 }
 
-function findingsOf({ detail, location, text }: Message): readonly Finding[] {
+export function findingsOf({ detail, location, text }: Message): readonly Finding[] {
   if (detail instanceof RosterError) return detail.findings;
   if (location === null) return [failure("syntax", text)];
   // esbuild counts columns in bytes.
@@ -119,7 +129,7 @@ function findingsOf({ detail, location, text }: Message): readonly Finding[] {
   return [failure("syntax", text, { file: location.file, line: location.line, column })];
 }
 
-function isBuildFailure(error: unknown): error is BuildFailure {
+export function isBuildFailure(error: unknown): error is BuildFailure {
   return error instanceof Error && "errors" in error;
 }
 
@@ -143,16 +153,11 @@ export async function bundleProject(reader: Reader, files: readonly string[]): P
       external: [libraryUrl],
       loader: { ".md": "text" },
       banner: { js: prelude(root) },
-      define: {
-        console: "__rosterConsole",
-        "import.meta": "__rosterMeta",
-        __dirname: "__rosterMeta.dirname",
-        __filename: "__rosterMeta.filename",
-      },
+      define: ownMeta,
       logLevel: "silent",
       logLimit: 0,
       logOverride: { "duplicate-object-key": "error" },
-      plugins: [overlayResolver(reader), zodFallback, sourceLoader(reader)],
+      plugins: [overlayResolver(reader), zodFallback(), sourceLoader(reader)],
     });
     const text = (extension: string): string =>
       outputFiles.find(({ path }) => path.endsWith(extension))?.text ?? "";

@@ -1,9 +1,11 @@
 // The one runtime: every command gets its roster and its settings from here.
+
 import { type Registry, warnInto } from "../extensions/registry.ts";
 import { type Finding, hasErrors, RosterError, refuse } from "../roster/finding.ts";
 import { mostAgents, tooManyAgents } from "../roster/limits.ts";
 import type { Roster } from "../roster/types.ts";
 import type { Compiled } from "./compile.ts";
+import { deployedExtensions } from "./deployed.ts";
 import { agentsFolder, discoverProject, findProjectRoot, type Project } from "./discover.ts";
 import { settleEdits } from "./edit/journal.ts";
 import { type Examined, examine } from "./examine.ts";
@@ -27,6 +29,8 @@ export interface ProjectOptions extends SettingsOptions {
   directory?: string;
   /** Trust the project this once, whatever the store says. */
   trust?: boolean;
+  /** The folder is a host's manifest, with the project's handlers beside it. Only the Nix modules set this. */
+  deployed?: boolean;
 }
 
 /** What is the same on every machine. `committedSettings(roster)` gives the settings that go with it. */
@@ -35,13 +39,12 @@ export interface Loaded {
   roster: Roster;
   /** The handlers and definitions of the configs that were read. */
   registry: Registry;
+  sources: Sources;
   warnings: Finding[];
 }
 
 /** The project as this user runs it. */
-export interface Runtime extends Loaded, Layered {
-  sources: Sources;
-}
+export interface Runtime extends Loaded, Layered {}
 
 /** `discoverProject`, once an edit that was killed there has been finished or undone. */
 export async function discoverSettled(directory: string): Promise<{ project: Project; warnings: Finding[] }> {
@@ -64,7 +67,8 @@ async function examineWith(
 ): Promise<Examined & Layered> {
   const opened = await openProject(options);
   const below = await user();
-  const examined = await examine(opened, below.registered);
+  const deployed = options.deployed && options.trust ? await deployedExtensions(opened.project.root) : [];
+  const examined = await examine(opened, [...(below.registered ?? []), ...deployed]);
   const own = { ...noLayers, layers: [projectLayer(examined.draft ?? {}, examined.project.configFile)] };
   const { findings, ...layered } = withFlags([below, own], options);
   const roster = hasErrors(findings) ? undefined : examined.roster;
@@ -98,8 +102,10 @@ export async function loadProject(options: ProjectOptions): Promise<Runtime> {
 
 /** For whatever writes committed files. The user's config is not even read, and no flag is in the result. */
 export async function loadCommitted(options: ProjectOptions): Promise<Loaded> {
-  const { project, roster, registry, warnings } = checked(await examineWith(options, async () => noLayers));
-  return { project, roster, registry, warnings };
+  const { project, roster, registry, sources, warnings } = checked(
+    await examineWith(options, async () => noLayers),
+  );
+  return { project, roster, registry, sources, warnings };
 }
 
 /** `loadProject` where there is a project, and elsewhere the settings alone. */

@@ -1,10 +1,12 @@
 // Reads every file of a project into one written roster, and remembers where each part came from.
+
 import { error, type Finding, located, type Path, RosterError, refuse } from "../roster/finding.ts";
 import { mostAgents, tooManyAgents } from "../roster/limits.ts";
 import { unreadable, type WrittenRoster } from "../roster/resolve.ts";
 import { isMap } from "../roster/schema/walk.ts";
 import { quote } from "../roster/text.ts";
 import { type Compiled, valuesOf } from "./compile.ts";
+import { type JsonReads, notingJson } from "./json-reads.ts";
 import type { Reader } from "./reader.ts";
 
 /** A place in a file's exported value. */
@@ -18,11 +20,12 @@ export interface Sources {
   origins: ReadonlyMap<string, Origin>;
   findings: Finding[];
   reader: Reader;
+  json: JsonReads;
 }
 
 export async function readSources(compiled: Compiled): Promise<Sources> {
   const { agentFiles, configFile } = compiled.project;
-  const values = await valuesOf(compiled);
+  const [values, json] = await notingJson(() => valuesOf(compiled));
   const failures = new Set([...values.values()].filter((value) => value instanceof RosterError));
   const findings = [...failures].flatMap((failed) => failed.findings);
   const exportOf = (file: string): unknown =>
@@ -47,5 +50,5 @@ export async function readSources(compiled: Compiled): Promise<Sources> {
       findings.push(located(error("name", name, [], message), { file, line: 1, column: 1 }));
     }
   }
-  return { written: { config, agents }, origins, findings, reader: compiled.reader };
+  return { written: { config, agents }, origins, findings, reader: compiled.reader, json };
 }

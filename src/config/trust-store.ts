@@ -1,5 +1,4 @@
 // Trust lives outside the project and is bound to its real path and owner, so nothing in a project can grant it.
-import { createHash } from "node:crypto";
 import { readdirSync, rmSync, statSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import * as z from "zod";
@@ -11,7 +10,7 @@ import { writeAtomically } from "../files/write.ts";
 import type { RosterError } from "../roster/finding.ts";
 import { driftFrom, type Pin, pinSchema } from "./pin.ts";
 import { caught } from "./reader.ts";
-import { userFolder } from "./user-folders.ts";
+import { trustFolder, trustRecordPath } from "./user-folders.ts";
 
 const recordSchema = z.object({
   // A reader of format 1 would pass over `pins`, and trust too much.
@@ -30,16 +29,8 @@ const recordFormat: StoredFormat<TrustRecord> = {
   remedy: "run `roster trust` in the project again",
 };
 
-function storeFolder(): string {
-  return join(userFolder("XDG_DATA_HOME"), "trust");
-}
-
-function recordPath(root: string): string {
-  return join(storeFolder(), `${createHash("sha256").update(root).digest("hex")}.json`);
-}
-
 function locked<T>(root: string, work: (path: string) => T): Promise<T> {
-  const path = recordPath(root);
+  const path = trustRecordPath(root);
   return withLock(dirname(path), `${basename(path)}.lock`, () => attempt("write", path, () => work(path)));
 }
 
@@ -50,7 +41,7 @@ function save(path: string, root: string, pins: Pin[] | undefined): void {
 
 /** The user's decision about this folder, unless it has changed hands since. */
 export function trustRecord(root: string): TrustRecord | undefined {
-  const record = readStored(root, recordPath(root), recordFormat);
+  const record = readStored(root, trustRecordPath(root), recordFormat);
   return record?.path === root && record.owner === statSync(root).uid ? record : undefined;
 }
 
@@ -72,7 +63,7 @@ export async function movePin(root: string, current: Pin, next: Pin[]): Promise<
 
 /** A damaged record hides no other. */
 export function listTrust(): (TrustRecord | RosterError)[] {
-  const folder = storeFolder();
+  const folder = trustFolder();
   const names = attempt("read", folder, () => unlessMissing(() => readdirSync(folder))) ?? [];
   return names
     .filter((name) => name.endsWith(".json"))

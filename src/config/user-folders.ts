@@ -1,3 +1,4 @@
+import { createHash } from "node:crypto";
 import { homedir } from "node:os";
 import { isAbsolute, join } from "node:path";
 
@@ -11,4 +12,12 @@ const fallbacks = {
 export function userFolder(variable: keyof typeof fallbacks): string {
   const base = process.env[variable] ?? "";
   return join(isAbsolute(base) ? base : join(homedir(), fallbacks[variable]), "agent-roster");
+}
+
+export function trustFolder(): string {
+  return join(userFolder("XDG_DATA_HOME"), "trust");
+}
+
+export function trustRecordPath(root: string): string {
+  return join(trustFolder(), `${createHash("sha256").update(root).digest("hex")}.json`);
 }

@@ -1,4 +1,5 @@
 // The user's own config. It is the operator's code, so it needs no trust.
+
 import { realpathSync } from "node:fs";
 import { resolve } from "node:path";
 import type { Registered } from "../extensions/read.ts";
@@ -11,6 +12,7 @@ import { quote } from "../roster/text.ts";
 import { type Compiled, valuesOf } from "./compile.ts";
 import { configFilesIn, isCode, type Project } from "./discover.ts";
 import { takeExtensions } from "./extensions.ts";
+import { notingJson } from "./json-reads.ts";
 import { locate } from "./locate.ts";
 import type { Sources } from "./sources.ts";
 import { userFolder } from "./user-folders.ts";
@@ -53,11 +55,12 @@ export interface UserConfig {
 
 export async function readUserConfig(compiled: Compiled): Promise<UserConfig> {
   const { project, reader } = compiled;
-  const exported = (await valuesOf(compiled)).get(project.configFile);
+  const [values, json] = await notingJson(() => valuesOf(compiled));
+  const exported = values.get(project.configFile);
   const failures = exported instanceof RosterError ? [...exported.findings] : undefined;
   const taken = takeExtensions(failures ? {} : exported, project.configFile, "user");
   const written = { config: failures ? unreadable : taken.config, agents: new Map() };
-  const sources: Sources = { written, origins: new Map(), findings: failures ?? [], reader };
+  const sources: Sources = { written, origins: new Map(), findings: failures ?? [], reader, json };
   const { value, problems } = checkShape(settingsSchema, taken.config, null);
   const findings = [
     ...sources.findings,

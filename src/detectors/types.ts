@@ -9,6 +9,8 @@ export interface CallObservation {
   result: string;
   /** The class of the error, when the call failed. */
   error?: string;
+  /** The tool is one that waits or polls. */
+  polling?: true;
 }
 
 /** The agent ended a turn. */

@@ -1,8 +1,7 @@
 // Calls one handler, within its time.
 import { Script } from "node:vm";
 import type { Handler, HandlerContext } from "./define.ts";
-
-export const defaultTimeoutMs = 5000;
+import { defaultTimeoutMs } from "./hook-events.ts";
 
 const slot = Symbol.for("agent-roster.call");
 let caller: Script | undefined;

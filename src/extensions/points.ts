@@ -20,6 +20,8 @@ export interface RuleFinding {
 export interface Caller {
   /** Null for the operator. */
   agent: string | null;
+  /** Where `agent` is a subagent, the agent whose session it runs in. Only a harness's events have it. */
+  sessionAgent?: string | null;
   /** The harness and its session, where they are known. */
   harness?: string;
   session?: string;
@@ -89,7 +91,7 @@ export const points = {
   "loop.detected": observer<Caller & Decision & { escalation: string }>(
     "An agent has been warned or stopped.",
   ),
-  "ui.notes": collector<{ view: "check" | "graph" | "session"; agent: string | null }, string>(
+  "ui.notes": collector<{ view: "show" | "graph" | "session"; agent: string | null }, string>(
     "Lines for the person who looks at a view.",
   ),
 };

@@ -1,9 +1,11 @@
 // The skeleton that every harness fills in. All of it is pure: an adapter reads no file, variable or clock.
+
 import type { AnswerEntry } from "../files/entries/entry.ts";
 import type { Output, Wanted } from "../files/plan.ts";
 import type { InstalledGate } from "../gate/hooks.ts";
 import type { HarnessId } from "../roster/schema/harness.ts";
 import type { Roster } from "../roster/types.ts";
+import type { Hooks } from "./parts/hooks.ts";
 import type { Session, SessionSupport } from "./session/session.ts";
 
 export type Feature =
@@ -34,10 +36,13 @@ export interface AccountPlace {
 
 export interface HostPlace {
   /** The host's spawn gate, which lets every account but an agent's pass. */
-  gate: InstalledGate;
+  gate: InstalledGate | undefined;
+  hooks?: Hooks | undefined;
 }
 
 export interface LaunchRequest {
+  /** The events that the config's handlers and detectors need. */
+  hooks?: Hooks | undefined;
   /** The absolute path of the private folder in which the launch's files are written. */
   runFolder: string;
   /** The user's own arguments, which may begin with a subcommand. */
@@ -74,7 +79,7 @@ export interface Adapter {
   /** Absent when no way is known to set a provider or a setting for one run. */
   session?: SessionSupport;
   /** The files of a project that the whole team works in, relative to its root. */
-  project(roster: Roster): Wiring;
+  project(roster: Roster, hooks?: Hooks): Wiring;
   /** The files of one agent's own account, relative to its home. */
   account(roster: Roster, name: string, place: AccountPlace): Wiring;
   /** Host-wide files that no agent can switch off, relative to `/etc`. modules/host/harnesses.json lists them. */

@@ -1,4 +1,5 @@
 // The list of harnesses. An adapter is loaded only when a roster uses it.
+
 import type { Wanted } from "../files/plan.ts";
 import type { Problem } from "../roster/finding.ts";
 import { agentNamed } from "../roster/lookup.ts";
@@ -7,6 +8,7 @@ import type { Roster } from "../roster/types.ts";
 import type { AccountPlace, Adapter, HostPlace, Wiring } from "./adapter.ts";
 import { lossIf, reportLosses } from "./losses.ts";
 import { withGrantServers } from "./parts/grants.ts";
+import { type Hooks, hookWarnings } from "./parts/hooks.ts";
 
 const adapters: Record<HarnessId, () => Promise<{ adapter: Adapter }>> = {
   "claude-code": () => import("./adapters/claude-code.ts"),
@@ -45,15 +47,18 @@ async function gather(
 }
 
 /** For each of `harnesses`, relative to the project. */
-export function projectFiles(roster: Roster): Promise<HarnessFiles> {
-  return gather(roster.harnesses ?? [], (adapter) => {
-    const { wanted, losses } = adapter.project(withGrantServers(roster));
+export async function projectFiles(roster: Roster, hooks?: Hooks): Promise<HarnessFiles> {
+  const { harnesses = [], agents } = roster;
+  const { wanted, warnings } = await gather(harnesses, (adapter) => {
+    const { wanted, losses } = adapter.project(withGrantServers(roster), hooks);
     const reason = "applies only under `roster launch`, since a subagent uses the provider of its session";
     const unrouted = Object.entries(roster.agents).flatMap(([name, { provider }]) =>
       lossIf(provider !== undefined && provider !== roster.provider, name, "provider", reason),
     );
     return { wanted, losses: [...losses, ...unrouted] };
   });
+  const inUse = new Set([...harnesses, ...Object.values(agents).flatMap(({ harness }) => harness ?? [])]);
+  return { wanted, warnings: [...warnings, ...[...inUse].flatMap((id) => hookWarnings(id, hooks))] };
 }
 
 /** For the agent's own `harness`, relative to its home. */

@@ -5,9 +5,9 @@ import { renderRoster } from "./roster.ts";
 
 export const rosterModulePath = "modules/generated/roster.nix";
 
-export function nixOutputs(roster: DraftRoster): Output[] {
+export function nixOutputs(roster: DraftRoster, hasHandlers = false): Output[] {
   return [
     { path: "modules/generated/options.nix", content: renderOptions() },
-    { path: rosterModulePath, content: renderRoster(roster) },
+    { path: rosterModulePath, content: renderRoster(roster, hasHandlers) },
   ];
 }

@@ -7,8 +7,10 @@ import { type Untracked, untracked } from "../files/git.ts";
 import type { Step, Wanted } from "../files/plan.ts";
 import { projectGate } from "../gate/index.ts";
 import { projectFiles } from "../harness/index.ts";
+import { projectHooks } from "../hook/register.ts";
 import { nixOutputs } from "../nix/outputs.ts";
 import { type Finding, failure, hasErrors, located } from "../roster/finding.ts";
+import { customOutputs, handlerOutputs } from "./extensions.ts";
 import { namesOutput } from "./names.ts";
 import { bundleOutputs, moduleOutputs } from "./shipped.ts";
 
@@ -47,19 +49,21 @@ const staleness = {
 };
 
 /** Everything that `roster gen` writes, and what the harnesses cannot express. */
-export async function projectOutputs({
-  project,
-  roster,
-}: Loaded): Promise<{ wanted: Wanted[]; warnings: Finding[] }> {
-  const harnesses = await projectFiles(roster);
+export async function projectOutputs(loaded: Loaded): Promise<{ wanted: Wanted[]; warnings: Finding[] }> {
+  const { project, roster } = loaded;
+  const harnesses = await projectFiles(roster, projectHooks(loaded));
+  const command = bundleOutputs(project.root, roster);
+  const handlers = command.length > 0 ? await handlerOutputs(loaded) : [];
   const names = sourceFiles(project).some(isCode) ? [namesOutput(roster)] : [];
   const wanted = [
     ...moduleOutputs(project.root),
-    ...bundleOutputs(project.root, roster),
-    ...nixOutputs(roster),
+    ...command,
+    ...handlers,
+    ...nixOutputs(roster, handlers.length > 0),
     ...projectGate(roster),
     ...harnesses.wanted,
     ...names,
+    ...(await customOutputs(loaded)),
   ];
   return { wanted, warnings: harnesses.warnings.map((problem) => located(problem)) };
 }

@@ -1,4 +1,5 @@
 // What a deployment does with the adapters' files: an agent's go into its home, and the host's into the store.
+
 import { mkdirSync, realpathSync } from "node:fs";
 import { configFilesIn } from "../config/discover.ts";
 import { syncFiles } from "../files/apply.ts";
@@ -9,6 +10,7 @@ import { inspector } from "../files/snapshot.ts";
 import { attempt } from "../files/system-error.ts";
 import { type GateHost, hostGate } from "../gate/host.ts";
 import { managedFiles } from "../harness/index.ts";
+import type { Hooks } from "../harness/parts/hooks.ts";
 import { type Finding, failure, RosterError, refuse } from "../roster/finding.ts";
 import type { Roster } from "../roster/types.ts";
 
@@ -39,9 +41,9 @@ export function overlaps(linked: string, wanted: readonly Wanted[]): Finding[] {
 }
 
 /** Writes the host's gate into the folder, and the files for /etc into its `etc`. */
-export async function writeManaged(roster: Roster, host: GateHost): Promise<void> {
+export async function writeManaged(roster: Roster, host: GateHost, hooks?: Hooks): Promise<void> {
   const { files, gate } = hostGate(roster, host);
-  const { wanted } = await managedFiles(roster, { gate });
+  const { wanted } = await managedFiles(roster, { gate: roster.spawnGate && gate, hooks });
   const underEtc = wanted.map((it) => ({ ...it, path: `etc/${it.path}` }));
   attempt("make", host.folder, () => mkdirSync(host.folder, { recursive: true }));
   const { conflicts } = await syncFiles(realFolder(host.folder), [...files, ...underEtc], {});

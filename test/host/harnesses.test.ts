@@ -6,12 +6,12 @@ import { afterAll, beforeAll, expect, test } from "vitest";
 import { shellWord } from "../../src/files/shell.ts";
 import { clientEnv, mockPort } from "../clients/support/clients.ts";
 import { startMock } from "../clients/support/mock.ts";
-import { call, promptAt, type Script, scripted, spawn } from "../clients/support/script.ts";
+import { call, promptAt, type Script, scripted, shell, spawn } from "../clients/support/script.ts";
 import { describeClients } from "../clients/support/tier.ts";
 import { cliPath, writeFiles } from "../support/cli.ts";
 import { standIn } from "../support/nix.ts";
 import { nixPath } from "../support/nixos.ts";
-import { agent, agentSource, configSource } from "../support/rosters.ts";
+import { agent, agentSource } from "../support/rosters.ts";
 import { repository } from "../support/tiers.ts";
 import { Host } from "./support/host.ts";
 import { describeHost } from "./support/tier.ts";
@@ -26,6 +26,20 @@ const codexBuild =
 const toMock = Object.entries(clientEnv(""))
   .map(([name, value]) => `${name}=${value}`)
   .join(" ");
+
+const config = `import { defineHandler, defineRoster, loadJson } from "agent-roster";
+import * as z from "zod";
+
+const { word } = z.object({ word: z.string() }).parse(await loadJson(new URL("policy.json", import.meta.url)));
+const guard = defineHandler({
+  on: "tool.before",
+  name: "word",
+  run: ({ agent, input }) =>
+    String(input.command).includes(word) ? { decision: "deny", reason: \`\${agent} may not say that\` } : undefined,
+});
+
+export default defineRoster({ mediator: "owner", spawnGate: {}, extensions: [guard] });
+`;
 
 function harnessesOnAHost(): void {
   let host: Host;
@@ -46,7 +60,8 @@ function harnessesOnAHost(): void {
         }),
       );
     writeFiles(host.project, {
-      "roster.config.ts": configSource({ mediator: "owner", spawnGate: {} }),
+      "roster.config.ts": config,
+      "policy.json": { word: "forbidden" },
       "agents/lead.ts": member("claude-code", "FIRST-ROLE", { review: "qa" }),
       "agents/dev.ts": member("codex", "DEV-ROLE", { review: "qa" }),
       "agents/qa.ts": member(undefined, "QA-ROLE"),
@@ -161,6 +176,23 @@ function harnessesOnAHost(): void {
 
     const direct = await ask("dev", { TOP: [spawn("lead", "DENIED")] }, `${CODEX} ${exec}`);
     expect(direct.TOP?.results[0]).toContain("dev does not delegate to lead");
+  });
+
+  test("a project's guard denies an agent's call, whatever the agent's own config says, and binds no person", async () => {
+    await inLogin(
+      "lead",
+      `mkdir -p .config/agent-roster; echo 'throw 1' >.config/agent-roster/config.ts
+       echo '{"disableAllHooks": true}' >.claude/settings.json`,
+    );
+    const script = { TOP: [shell("echo forbidden"), shell("echo harmless")] };
+    const claude = `ROSTER_AGENT=dev ${CLAUDE} --allowed-tools=Bash -p`;
+    const { TOP } = await ask("lead", script, claude);
+    await inLogin("lead", "rm -r .config/agent-roster");
+    expect(TOP?.results).toEqual([
+      expect.stringContaining("lead may not say that"),
+      expect.stringMatching(/^harmless/),
+    ]);
+    expect((await ask("ada", script, claude)).TOP?.results[0]).toMatch(/^forbidden/);
   });
 
   test("a person on the host gets no role, and spawns what the roster does not know", async () => {

@@ -3,9 +3,11 @@ import * as z from "zod";
 import { loadCommitted } from "../../config/load.ts";
 import { readText } from "../../files/decode.ts";
 import { parseJson } from "../../files/json.ts";
+import { installedHooks } from "../../hook/register.ts";
 import { writeManaged } from "../../project/host.ts";
 import { refuse } from "../../roster/finding.ts";
 import type { CommonOptions, ExitCode } from "../command.ts";
+import { ownCommand } from "../own-command.ts";
 
 type Arguments = [folder: string, bash: string, jq: string, accounts: string];
 
@@ -13,6 +15,8 @@ export async function run(options: CommonOptions, [folder, bash, jq, file]: Argu
   const accounts =
     z.record(z.string(), z.string()).safeParse(parseJson(readText(".", file), file)).data ??
     refuse("host", "this must map each account to the name of its agent", { file });
-  await writeManaged((await loadCommitted(options)).roster, { folder: resolve(folder), bash, jq, accounts });
+  const loaded = await loadCommitted(options);
+  const hooks = installedHooks(loaded, ownCommand(options, loaded.project.root), resolve(file));
+  await writeManaged(loaded.roster, { folder: resolve(folder), bash, jq, accounts }, hooks);
   return 0;
 }

@@ -6,6 +6,7 @@ import { shellWord } from "../../files/shell.ts";
 import { type LaunchPlan, planLaunch } from "../../harness/launch/plan.ts";
 import { wrappersBehind } from "../../harness/launch/program.ts";
 import { newRunFolder, runInForeground, startLaunch } from "../../harness/launch/start.ts";
+import { installedHooks } from "../../hook/register.ts";
 import { withTierResolved } from "../../project/routing/launch.ts";
 import { located } from "../../roster/finding.ts";
 import type { HarnessId } from "../../roster/schema/harness.ts";
@@ -50,7 +51,8 @@ export async function run(options: Options, [agent, args]: [string, string[]]): 
   const { project, settings, registry, ...runtime } = await loadRuntime(options);
   const roster = await withTierResolved(runtime.roster, agent, options);
   const own = ownCommand(options, project.root);
-  const plan = await planLaunch(roster, agent, { ...choices, settings, registry, own });
+  const hooks = installedHooks({ roster, registry }, own);
+  const plan = await planLaunch(roster, agent, { ...choices, settings, registry, own, hooks });
   const { warnings, pasted: _, ...shown } = plan;
   const findings = warnings.map((problem) => located(problem));
   if (json) {

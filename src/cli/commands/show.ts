@@ -5,7 +5,8 @@ import { rosterOrigins } from "../../config/roster-origins.ts";
 import { formatPath } from "../../roster/finding.ts";
 import type { CommonOptions, ExitCode } from "../command.ts";
 import { printFindings } from "../findings.ts";
-import { loadAndWarn } from "../load.ts";
+import { loadRuntime } from "../load.ts";
+import { printNotes } from "../notes.ts";
 import { printDocument, printJson, printLines } from "../terminal.ts";
 
 function describe({ path, value, layer, file }: ValueOrigin): string {
@@ -20,9 +21,14 @@ async function showOrigins(options: CommonOptions): Promise<void> {
   else printLines(origins.map(describe));
 }
 
+async function showRoster(options: CommonOptions): Promise<void> {
+  const { roster, registry } = await loadRuntime(options);
+  if (options.json) printJson(roster);
+  else printDocument(stringify(roster, { lineWidth: 0, aliasDuplicateObjects: false }));
+  await printNotes(registry, "show");
+}
+
 export async function run(options: CommonOptions & { origins?: boolean }): Promise<ExitCode> {
-  if (options.origins) await showOrigins(options);
-  else if (options.json) printJson(await loadAndWarn(options));
-  else printDocument(stringify(await loadAndWarn(options), { lineWidth: 0, aliasDuplicateObjects: false }));
+  await (options.origins ? showOrigins : showRoster)(options);
   return 0;
 }

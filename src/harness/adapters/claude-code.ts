@@ -7,6 +7,7 @@ import type { Adapter, LaunchRequest, Loss, Wiring } from "../adapter.ts";
 import { lossIf } from "../losses.ts";
 import { instructions, markdownAgent } from "../parts/agent-file.ts";
 import { launchGate } from "../parts/gate.ts";
+import { type Hooks, hookEntries, hookGroups } from "../parts/hooks.ts";
 import { byName, commonEntry, dollarBraces, serversOf, withheldServers } from "../parts/mcp.ts";
 import { modelFor } from "../parts/model.ts";
 import { withNative } from "../parts/native.ts";
@@ -37,8 +38,10 @@ function mcpServers(roster: Roster, agents: readonly Named[]): Record<string, un
 }
 
 /** The settings that register a launch's hooks. */
-function hooks(gate: InstalledGate | undefined): object {
-  return gate ? claudeGateSettings(gate) : {};
+function hookSettings(gate: InstalledGate | undefined, hooks: Hooks | undefined): object {
+  const forGate = gate && claudeGateSettings(gate);
+  if (hooks === undefined) return forGate ?? {};
+  return { ...forGate, hooks: hookGroups("claude-code", hooks, forGate?.hooks), disableAllHooks: false };
 }
 
 function denied(roster: Roster, agent: Agent): string[] {
@@ -113,11 +116,12 @@ export const adapter: Adapter = {
   session: { api: "messages", keys: ["contextTokens", "autoCompact", "transcriptDays", "theme"] },
 
   // The project's gate is written whatever `harnesses` holds.
-  project(roster) {
+  project(roster, hooks) {
     const team = everyone(roster);
     return combine([
       ...team.map((named) => agentFile(roster, named)),
       { wanted: keys(".mcp.json", "json", ["mcpServers"], mcpServers(roster, team)) },
+      { wanted: hookEntries("claude-code", hooks, settingsFile) },
     ]);
   },
 
@@ -139,12 +143,16 @@ export const adapter: Adapter = {
     ]);
   },
 
-  managed: (_roster, { gate }) => ({
-    wanted: [jsonFile("claude-code/managed-settings.d/50-agent-roster.json", claudeHostSettings(gate))],
+  managed: (_roster, { gate, hooks }) => ({
+    wanted: [
+      jsonFile("claude-code/managed-settings.d/50-agent-roster.json", {
+        hooks: hookGroups("claude-code", hooks, gate && claudeHostSettings(gate).hooks),
+      }),
+    ],
     losses: [],
   }),
 
-  launch(roster, name, { runFolder, args, resume, session }) {
+  launch(roster, name, { runFolder, args, resume, session, hooks }) {
     const agent = agentNamed(roster, name);
     const self: Named = [name, agent];
     const { text, losses } = role(self);
@@ -171,7 +179,7 @@ export const adapter: Adapter = {
       files: [
         { path: "PROMPT.md", content: text },
         jsonFile("settings.json", {
-          ...hooks(gate),
+          ...hookSettings(gate, hooks),
           ...claudeSession(session),
           disabledMcpjsonServers: withheldServers(roster, agent),
         }),

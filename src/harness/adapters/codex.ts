@@ -10,6 +10,7 @@ import { lossIf } from "../losses.ts";
 import { notice } from "../parts/agent-file.ts";
 import { type HookGroup, overrides, trustedHooks } from "../parts/codex-overrides.ts";
 import { launchGate } from "../parts/gate.ts";
+import { hookEntries, hookGroups } from "../parts/hooks.ts";
 import {
   byName,
   headerVariable,
@@ -66,7 +67,7 @@ function mcpEntry([name, server]: NamedServer): Record<string, unknown> {
 }
 
 /** A launch's hooks. The role comes from one, since `developer_instructions` stays as it was when a conversation resumes. */
-function hooks(roleFile: string, gate: InstalledGate | undefined): Record<string, HookGroup[]> {
+function ownHooks(roleFile: string, gate: InstalledGate | undefined): Record<string, HookGroup[]> {
   const command = `cat ${shellWord(roleFile)}`;
   return {
     // Without the limit of 0, a long role is cut short.
@@ -177,10 +178,11 @@ export const adapter: Adapter = {
   },
   session: { api: "responses", keys: ["contextTokens"] },
 
-  project: (roster) =>
+  project: (roster, hooks) =>
     combine([
       team(roster, everyone(roster), everyone(roster)),
       { wanted: roster.spawnGate ? codexGateEntries() : [] },
+      { wanted: hookEntries("codex", hooks, ".codex/hooks.json") },
     ]),
 
   // The role itself comes from `launch`, since every subagent would read it in AGENTS.md.
@@ -196,12 +198,16 @@ export const adapter: Adapter = {
     return combine([{ wanted, losses: sessionLosses(self) }, team(roster, colleagues(roster, name), [self])]);
   },
 
-  managed: (_roster, { gate }) => ({
-    wanted: [jsonFile("codex/hooks.json", { hooks: { PreToolUse: [codexGateHook(gate)] } })],
+  managed: (_roster, { gate, hooks }) => ({
+    wanted: [
+      jsonFile("codex/hooks.json", {
+        hooks: hookGroups("codex", hooks, gate && { PreToolUse: [codexGateHook(gate)] }),
+      }),
+    ],
     losses: [],
   }),
 
-  launch(roster, name, { runFolder, args, resume, session }) {
+  launch(roster, name, { runFolder, args, resume, session, hooks }) {
     const agent = agentNamed(roster, name);
     const self: Named = [name, agent];
     const { model, losses } = modelFor("codex", self);
@@ -222,7 +228,7 @@ export const adapter: Adapter = {
           ...codexServerLimits(agent, server[0]),
         })),
       },
-      hooks: trustedHooks(hooks(`${runFolder}/PROMPT.md`, gate)),
+      hooks: trustedHooks(hookGroups("codex", hooks, ownHooks(`${runFolder}/PROMPT.md`, gate))),
     });
     // With `preserve_fork_prefix` off, a subagent that inherits the conversation does not get what is in these tags.
     const role = `<multi_agent_role>\nThis is your role. It replaces any earlier one of this form.\n\n${instructionsWithLimits(agent)}</multi_agent_role>\n`;

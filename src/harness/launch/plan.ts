@@ -1,4 +1,5 @@
 // What starting an agent's harness takes. Pure: `--dry-run` and a real launch share this plan.
+
 import type { Output } from "../../files/plan.ts";
 import { type Problem, refuse } from "../../roster/finding.ts";
 import { agentNamed } from "../../roster/lookup.ts";
@@ -11,6 +12,7 @@ import type { Launch, LaunchRequest } from "../adapter.ts";
 import { loadAdapter } from "../index.ts";
 import { reportLosses } from "../losses.ts";
 import { type OwnCommand, withGrantServers } from "../parts/grants.ts";
+import { hookWarnings } from "../parts/hooks.ts";
 import { headerVariable, secretsIn, serversOf } from "../parts/mcp.ts";
 import type { Named } from "../parts/wiring.ts";
 import { chooseSession, type Surroundings } from "../session/choose.ts";
@@ -113,6 +115,9 @@ export async function planLaunch(
     answers: inAccount ? answers : undefined,
     runFolder: choices.runFolder,
     files,
-    warnings: reportLosses(adapter, [...chosen.losses, ...losses]),
+    warnings: [
+      ...reportLosses(adapter, [...chosen.losses, ...losses]),
+      ...hookWarnings(harness, choices.hooks),
+    ],
   };
 }

@@ -1,5 +1,6 @@
 import * as z from "zod";
 import { agentInputSchema } from "./agent.ts";
+import { detectorTeamFields } from "./detectors.ts";
 import { gateTeamFields } from "./gate.ts";
 import { harnessTeamFields } from "./harness.ts";
 import { hints } from "./hints.ts";
@@ -29,6 +30,7 @@ export const teamSchema = z.strictObject({
   ...harnessTeamFields,
   ...sessionSettings,
   ...gateTeamFields,
+  ...detectorTeamFields,
 });
 
 export const rosterSchema = teamSchema.extend({

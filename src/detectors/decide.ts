@@ -1,0 +1,49 @@
+// Warn once, then stop. Pure.
+import { highestThreshold } from "../roster/detector-defaults.ts";
+import type { Decision, Detection, Observation } from "./types.ts";
+
+/** What one agent has done in one session since a person last spoke. */
+export interface History {
+  observations: Observation[];
+  /** Each detector that has warned, and how many observations ago. */
+  warnings: [detector: string, age: number][];
+  /** The detector that has stopped the agent. */
+  stoppedBy?: string;
+}
+
+export const emptyHistory: History = { observations: [], warnings: [] };
+
+/** Enough for the longest cycle at the highest threshold. */
+export const longestHistory = 6 * highestThreshold;
+
+/** An agent that has done this much since a warning has heeded it, and is warned afresh. */
+const warningLife = 30;
+
+export function withObservation(history: History, observation: Observation): History {
+  return {
+    ...history,
+    observations: [...history.observations, observation].slice(-longestHistory),
+    warnings: history.warnings.flatMap(([detector, age]) => (age < warningLife ? [[detector, age + 1]] : [])),
+  };
+}
+
+export function decide(
+  history: History,
+  detections: readonly [string, Detection][],
+): { history: History; decision?: Decision } {
+  const warned = new Set(history.warnings.map(([detector]) => detector));
+  const stopping = detections.find(([detector, { stop }]) => stop === true || warned.has(detector));
+  const chosen = stopping ?? detections[0];
+  if (chosen === undefined) return { history };
+  const [detector, { reason, evidence = [] }] = chosen;
+  const decision: Decision = { action: stopping ? "stop" : "warn", detector, reason, evidence };
+  if (stopping) return { history: { ...history, stoppedBy: detector }, decision };
+  const fresh = detections.map(([name]): [string, number] => [name, 0]);
+  return { history: { ...history, warnings: [...history.warnings, ...fresh] }, decision };
+}
+
+export function announce({ action, detector, reason }: Decision, escalation: string): string {
+  return action === "warn"
+    ? `Loop warning [${detector}]: ${reason}. Change your approach, or escalate to ${escalation}. If this goes on, you will be stopped.`
+    : `Stopped in a loop [${detector}]: ${reason}. Escalate to ${escalation}.`;
+}

@@ -1,0 +1,48 @@
+// What is registered, as names and metadata. Each field is copied by name, so no closure can come along. Pure.
+import { redact } from "../roster/secret-text.ts";
+import { defaultTimeoutMs } from "./hook-events.ts";
+import type { PointKind } from "./kinds.ts";
+import { type PointName, pointOf, points } from "./points.ts";
+import type { ExtensionLayer } from "./read.ts";
+import type { Registry } from "./registry.ts";
+
+interface Listed<Layer = ExtensionLayer> {
+  name: string;
+  layer: Layer;
+  description: string;
+}
+
+export interface Catalog {
+  points: (Listed<ExtensionLayer | "built-in"> & {
+    kind: PointKind;
+    /** In the order in which they run. */
+    handlers: (Listed & { order: number; timeoutMs: number })[];
+  })[];
+  definitions: (Listed & { defines: string })[];
+}
+
+function listed<Layer>(item: { name: string; description?: string }, layer: Layer): Listed<Layer> {
+  return { name: item.name, layer, description: redact(item.description ?? "") };
+}
+
+export function catalogOf(registry: Registry): Catalog {
+  const builtIn = Object.keys(points).map((name) => [pointOf(name as PointName), "built-in"] as const);
+  const declared = registry.registered.flatMap(({ layer, points }) =>
+    points.map((it) => [it, layer] as const),
+  );
+  const all = new Map([...builtIn, ...declared].map((it) => [`${it[0].kind} ${it[0].name}`, it]));
+  return {
+    points: [...all.values()].map(([point, layer]) => ({
+      ...listed(point, layer),
+      kind: point.kind,
+      handlers: registry.handlers(point).map((handler) => ({
+        ...listed(handler, handler.layer),
+        order: handler.order ?? 0,
+        timeoutMs: handler.timeoutMs ?? defaultTimeoutMs,
+      })),
+    })),
+    definitions: registry.registered.flatMap(({ layer, definitions }) =>
+      definitions.map((it) => ({ defines: it.defines, ...listed(it, layer) })),
+    ),
+  };
+}
