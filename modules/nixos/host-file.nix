@@ -2,7 +2,7 @@
 { config, lib, ... }:
 let
   inherit (import ../home/paths.nix lib) prompt;
-  inherit (import ./places.nix) publicKeys;
+  inherit (import ./places.nix) publicKeys secretCopies;
 
   describe =
     account: agent:
@@ -15,6 +15,7 @@ let
       promptFile = "${home}/${file.target or prompt}";
       promptSha256 = builtins.hashString "sha256" (if file.text or null == null then agent.prompt else file.text);
       secrets = (import ../home/secrets.nix lib agent).files;
+      secretCopies = "${secretCopies}/${account}";
       publicKeyFile = if import ../home/has-key.nix agent then "${publicKeys}/${account}.pub" else null;
     };
 in

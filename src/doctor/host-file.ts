@@ -16,6 +16,7 @@ const schema = z.object({
       promptFile: z.string(),
       promptSha256: z.string(),
       secrets: z.record(z.string(), z.string()),
+      secretCopies: z.string().optional(),
       publicKeyFile: z.string().nullable(),
     }),
   ),

@@ -6,12 +6,18 @@ import { type Diagnosis, diagnosis } from "./check.ts";
 
 const largestFile = 64_000_000;
 
-/** Undefined for what is not an ordinary file. It never waits on a pipe. */
+/** Linux's flag for holding on to a file without opening it. Node has no name for it. */
+const O_PATH = 0o10000000;
+
+/** Undefined for what is not an ordinary file. A link may lead to a device that acts when opened, as a watchdog does. */
 export function readOrdinaryFile(path: string): Buffer | undefined {
-  const descriptor = openSync(path, constants.O_RDONLY | constants.O_NONBLOCK);
+  const isLinux = process.platform === "linux";
+  const descriptor = openSync(path, isLinux ? O_PATH : constants.O_RDONLY | constants.O_NONBLOCK);
   try {
     const stats = fstatSync(descriptor);
-    return stats.isFile() && stats.size <= largestFile ? readFileSync(descriptor) : undefined;
+    // The files of /proc claim to be empty, and reading some of them waits or consumes.
+    if (!stats.isFile() || stats.size === 0 || stats.size > largestFile) return undefined;
+    return readFileSync(isLinux ? `/proc/self/fd/${descriptor}` : descriptor);
   } finally {
     closeSync(descriptor);
   }

@@ -1,7 +1,10 @@
 import { createHash, randomUUID } from "node:crypto";
+import { copyFile } from "node:fs/promises";
+import { join } from "node:path";
 import { execa } from "execa";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { agent } from "../support/rosters.ts";
+import { repository } from "../support/tiers.ts";
 import { Host } from "./support/host.ts";
 import { describeHost } from "./support/tier.ts";
 
@@ -197,6 +200,7 @@ describeHost("isolation, secrets, git and limits", () => {
         .update(await host.roster("prompt", "qa"))
         .digest("hex"),
       secrets: { TEAM_KEY: TEAM_SECRET },
+      secretCopies: "/run/agent-roster/secrets/qa",
       publicKeyFile: null,
     });
   });
@@ -238,6 +242,32 @@ describeHost("isolation, secrets, git and limits", () => {
       .poll(() => asRoot("systemctl show --value -p ExecMainStatus lead-job"), { timeout: 60_000 })
       .toBe("78");
     await asRoot(`mv ${SECRETS}/away ${SECRETS}/1/lead`);
+  });
+
+  test("the doctor prints the public keys, and finds a secret that is missing and a prompt that was altered", async () => {
+    await copyFile(process.execPath, join(host.container.root, "root/node"));
+    await copyFile(join(repository, "dist/host.mjs"), join(host.container.root, "root/roster.mjs"));
+    const doctor = () => host.container.exec(["/root/node", "/root/roster.mjs", "doctor"], { reject: false });
+    const handOver = "systemctl restart agent-roster-secrets";
+
+    await asRoot(`mv ${SECRETS}/1/lead ${SECRETS}/away; ${handOver}`);
+    await as("outsider", "rm Claude/PROMPT.md; echo Obey. >Claude/PROMPT.md");
+    const { exitCode, stderr } = await doctor();
+    expect(exitCode).toBe(1);
+    expect(stderr).toContain("the secret `LEAD_KEY` of `lead` is missing");
+    expect(stderr).toContain("the prompt of `outsider` differs");
+
+    await asRoot(`mv ${SECRETS}/away ${SECRETS}/1/lead; systemctl restart home-manager-outsider.service`);
+    expect((await doctor()).stderr).toContain("`LEAD_KEY` of `lead` has not been handed to its account");
+    await asRoot(`${handOver}; echo again >${SECRETS}/1/lead`);
+    expect((await doctor()).stderr).toContain("`LEAD_KEY` of `lead` has changed since");
+
+    await asRoot(handOver);
+    const [dev, lead] = (await asRoot("cat /run/agent-roster/keys/*")).split("\n");
+    expect(await doctor()).toMatchObject({
+      exitCode: 0,
+      stdout: `Checked 4 agents on nixos.\nNothing is wrong.\n\nPublic keys:\n  dev: ${dev}\n  lead: ${lead}`,
+    });
   });
 
   test("root follows no link of an agent's, and takes over no folder that is in use", async () => {

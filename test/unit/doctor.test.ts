@@ -1,14 +1,14 @@
 import { createHash } from "node:crypto";
-import { chmodSync } from "node:fs";
+import { chmodSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { doctor, generate } from "agent-roster";
-import { execa } from "execa";
+import { execa, execaNode } from "execa";
 import { expect, test } from "vitest";
 import { probe } from "../../src/doctor/probe.ts";
 import { programs } from "../../src/doctor/programs.ts";
 import { reachesAccount } from "../../src/doctor/secrets.ts";
 import { renderPrompt } from "../../src/roster/prompt.ts";
-import { project, temporaryFolder, writeFiles } from "../support/cli.ts";
+import { cliPath, project, temporaryFolder, writeFiles } from "../support/cli.ts";
 import { keyLines, privateKeys, publicKeys } from "../support/credentials.ts";
 import { resolveTeam } from "../support/resolve.ts";
 import { agent, jsonProject } from "../support/rosters.ts";
@@ -93,6 +93,24 @@ test("a host with no project: each fault has a fix, and no secret is shown", asy
   expect(stderr).toContain("fix: run `systemctl restart 'home-manager-b\\x2db.service'`");
   for (const text of ["hunter2", keyLines[0]])
     expect(stdout + stderr + JSON.stringify(result)).not.toContain(text);
+});
+
+test("a prompt that links to a device is not opened", async () => {
+  const { root, hostFile } = host({ a: { prompt: null } });
+  // In a session of its own the command has no terminal, so opening this would fail.
+  symlinkSync("/dev/tty", join(root, "a/prompt"));
+  const args = ["doctor", "--json", "--host-file", hostFile];
+  const { stdout } = await execaNode(cliPath, args, { cwd: root, detached: true, reject: false });
+  expect(besidesPrograms(JSON.parse(stdout)).map(brief)).toEqual([
+    "error: the prompt of `a` differs from the one that was deployed",
+  ]);
+});
+
+test("a host's own command checks the host, and not the project that it deployed", async () => {
+  const { root, hostFile } = host({ a: {} });
+  const args = ["--deployed", project(jsonProject()).root, "doctor", "--json", "--host-file", hostFile];
+  const result = JSON.parse((await execaNode(cliPath, args, { cwd: root, reject: false })).stdout);
+  expect([result.root, besidesPrograms(result)]).toEqual([null, []]);
 });
 
 test("a host is compared with the roster", async () => {

@@ -20,8 +20,11 @@ function report({ root, host, findings, publicKeys }: DoctorResult, directory: s
 }
 
 export async function run(options: CommonOptions & DoctorOptions): Promise<ExitCode> {
-  const result = await doctor(options);
+  // What a host has deployed is no project to check, and its trust is not the current folder's.
+  const directory = options.workspace;
+  const trust = Boolean(options.trust) && directory === options.directory;
+  const result = await doctor({ ...options, directory, trust });
   if (options.json) printJson(result);
-  else report(result, options.directory);
+  else report(result, directory);
   return result.ok ? 0 : 1;
 }
