@@ -7,7 +7,7 @@ import { accountName, accountUid } from "../roster/team.ts";
 import { firstLineOfProse, sortedEntries } from "../roster/text.ts";
 import type { DraftAgent, DraftRoster } from "../roster/types.ts";
 import { type Edit, edits } from "./edits.ts";
-import { type Membership, membership } from "./membership.ts";
+import { accountOwners, type Membership, membership } from "./membership.ts";
 import { promptPatch } from "./prompts.ts";
 import { agentGain, keyIdentity, teamGain } from "./widening.ts";
 
@@ -50,14 +50,21 @@ function inForce(before: DraftAgent, after: DraftAgent): DraftAgent {
 }
 
 /** A new agent is compared with one that has nothing. Tools count once they are listed or a harness offers them. */
-function blankFor(name: string, agent: DraftAgent, roster: DraftRoster): DraftAgent {
+function blankFor(
+  name: string,
+  agent: DraftAgent,
+  roster: DraftRoster,
+  oldAccounts: Set<string>,
+): DraftAgent {
+  const account = accountName(name, agent);
   const hasTools =
     agent.tools !== undefined || agent.harness !== undefined || Boolean(roster.harnesses?.length);
   const toPeople = Object.entries(agent.delegation ?? {}).filter(
     ([, to]) => !Object.hasOwn(roster.agents, to),
   );
   return {
-    account: agent.account === false ? false : { name: accountName(name, agent) ?? name },
+    // An account that starts empty gains nothing by itself.
+    account: account === null || oldAccounts.has(account) ? false : { name: account },
     delegation: Object.fromEntries(toPeople),
     ...(hasTools ? { tools: [] } : {}),
   };
@@ -93,14 +100,22 @@ export function compareRosters(before: DraftRoster | undefined, after: DraftRost
     Object.entries(old.agents).map(([name, agent]) => [newName(name), { name, agent }]),
   );
   const oldUids = new Set(Object.values(old.agents).map(accountUid));
+  const oldAccounts = new Set(accountOwners(old).keys());
 
   const inAgent = (name: string, agent: DraftAgent): Difference[] => {
     const previous = predecessors.get(name);
-    const written = previous === undefined ? blankFor(name, agent, after) : inForce(previous.agent, agent);
+    const written =
+      previous === undefined ? blankFor(name, agent, after, oldAccounts) : inForce(previous.agent, agent);
     const targets = Object.entries(written.delegation ?? {}).map(([key, target]) => [key, newName(target)]);
     const was = { ...written, delegation: Object.fromEntries(targets) };
     const keys = [...(was.sshKeys ?? []), ...Object.values(loginKeys(was, old)).flat()];
-    const context = { before: was, after: agent, oldKeys: new Set(keys.map(keyIdentity)), oldUids };
+    const context = {
+      before: was,
+      after: agent,
+      oldKeys: new Set(keys.map(keyIdentity)),
+      oldUids,
+      oldAccounts,
+    };
     const found = edits(
       agentInputSchema,
       comparable(previous?.name ?? name, was, old),

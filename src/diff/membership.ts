@@ -14,7 +14,7 @@ export interface Membership {
   accounts: { added: string[]; removed: string[] };
 }
 
-function accountOwners({ agents }: DraftRoster): Map<string, string> {
+export function accountOwners({ agents }: DraftRoster): Map<string, string> {
   return new Map(
     sortedEntries(agents).flatMap(([name, agent]) => {
       const account = accountName(name, agent);

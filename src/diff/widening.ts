@@ -14,6 +14,8 @@ export interface AgentContext {
   oldKeys: ReadonlySet<string>;
   /** Every uid of the old roster. */
   oldUids: ReadonlySet<unknown>;
+  /** The name of every account of the old roster. */
+  oldAccounts: ReadonlySet<unknown>;
 }
 
 type Judge<Context> = (edit: Edit, context: Context) => string | false;
@@ -56,11 +58,14 @@ function loosensSpawn(edit: Edit): boolean {
   return (key === "requiredPatterns" && isRemoved(edit)) || (key === "isolation" && isSwitchedOff(edit));
 }
 
-function gainsAccount({ path, after }: Edit, { oldUids }: AgentContext): string | false {
+function gainsAccount({ path, after }: Edit, { oldUids, oldAccounts }: AgentContext): string | false {
   if (path[1] === "name") return "moves to another account, and gets all that it owns";
   if (path[1] === "uid")
     return oldUids.has(after) && "takes a uid that was another agent's, and so its files";
-  return isMap(after) && "gets an account";
+  if (!isMap(after)) return false;
+  return oldAccounts.has(after.name)
+    ? "takes an account that was another agent's, and so its home"
+    : "gets an account";
 }
 
 const agentJudges: Record<string, Judge<AgentContext>> = {

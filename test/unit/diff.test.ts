@@ -110,6 +110,14 @@ test("a rename that keeps the account widens nothing, and changes its colleagues
   });
 });
 
+test("a new agent that takes the account of one that stays gains its home", () => {
+  const intern = agent({ account: { name: "dev" } });
+  const after = resolveTeam({ dev: agent({ account: false }), qa: agent(), intern }).draft;
+  expect(compareRosters(team(), after).widening).toMatchObject([
+    { agent: "intern", gain: expect.stringContaining("an account that was another agent's") },
+  ]);
+});
+
 test("a secret that was taken out is not shown, and a key hides no prose", () => {
   const before = team(
     { role: tokens.GitHub, sshKeys: [privateKeys[0]], secrets: { A: { file: "hunter2" } } },
