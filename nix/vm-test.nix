@@ -13,6 +13,8 @@ in
     {
       imports = modules;
       virtualisation.memorySize = 2048;
+      # Or the reboot loses the profiles that home-manager built, while Nix's database still lists them.
+      virtualisation.writableStoreUseTmpfs = false;
       system.switch.enable = true;
       services.openssh.enable = true;
       home-manager.useGlobalPkgs = true;

@@ -22,6 +22,8 @@
     virtualisation = {
       graphics = false;
       memorySize = 2048;
+      # Or a reboot loses the profiles that home-manager built, and the agents' homes fail to activate.
+      writableStoreUseTmpfs = false;
       forwardPorts = [
         {
           host.address = "127.0.0.1";

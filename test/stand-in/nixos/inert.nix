@@ -19,6 +19,7 @@ let
           graphics = option types.bool true;
           memorySize = option types.ints.positive 1024;
           cores = option types.ints.positive 1;
+          writableStoreUseTmpfs = option types.bool true;
           forwardPorts = option (types.listOf (
             types.submodule {
               options = {
@@ -44,6 +45,7 @@ in
     };
     environment.pathsToLink = option (types.listOf types.str) [ ];
     fileSystems = option (types.attrsOf fileSystem) { };
+    # On in NixOS. With useUserPackages, home-manager would then need a fontconfig package here.
     fonts.fontconfig.enable = option types.bool false;
     networking.hostName = option (types.strMatching "^$|^[[:alnum:]]([[:alnum:]_-]{0,61}[[:alnum:]])?$") "nixos";
     nixpkgs.hostPlatform = mkOption { type = types.either types.str types.attrs; };

@@ -6,6 +6,7 @@ let
 
   testMachine = {
     options.virtualisation.memorySize = lib.mkOption { type = lib.types.ints.positive; };
+    options.virtualisation.writableStoreUseTmpfs = lib.mkOption { type = lib.types.bool; };
     config._module.args = { inherit pkgs; };
   };
 
