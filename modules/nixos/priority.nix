@@ -1,3 +1,7 @@
-# The priority of what we set on a user: stronger than the mkDefault with which NixOS sets
-# a normal user's group and shell, weaker than the host.
-900
+# The priorities of what we set on a user.
+{
+  # Stronger than the mkDefault with which NixOS sets a normal user's group and shell, weaker than the host.
+  preferred = 900;
+  # Stronger only than an option's own default.
+  weakest = 1499;
+}

@@ -53,7 +53,7 @@ let
         internal = true;
         readOnly = true;
         default = lib.optionals (
-          options.isNormalUser.highestPrio < import ./priority.nix
+          options.isNormalUser.highestPrio < (import ./priority.nix).weakest
         ) options.isNormalUser.files;
         description = "The files that declare this user, other than agent-roster's.";
       };

@@ -8,7 +8,8 @@
 let
   accounts = config.agentRoster._accounts;
 
-  mkPreferred = lib.mkOverride (import ./priority.nix);
+  priority = import ./priority.nix;
+  mkPreferred = lib.mkOverride priority.preferred;
 
   shells = {
     bash = pkgs.bashInteractive;
@@ -16,7 +17,8 @@ let
   };
 
   user = account: agent: {
-    isNormalUser = mkPreferred true;
+    # Weaker than any other definition, so that ./takeover.nix sees even a `mkDefault`.
+    isNormalUser = lib.mkOverride priority.weakest true;
     description = mkPreferred "Coding agent ${agent.name}";
     uid = lib.mkIf (agent.account.uid != null) (mkPreferred agent.account.uid);
     group = mkPreferred account;

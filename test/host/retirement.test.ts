@@ -166,6 +166,12 @@ describeHost("retirement and rollback", () => {
     expect(await asRoot("find /home/lead /srv -uid 2100; stat -c %U /etc/shadow")).toBe("root");
   });
 
+  test("a person who has a retired agent's name and uid is not taken over", async () => {
+    await asRoot(`useradd --no-create-home --uid "$(jq .accounts.qa.uid ${LEDGER})" qa`);
+    expect(await refusalOf({ qa })).toContain("the account qa exists already");
+    await asRoot("userdel qa");
+  });
+
   test("an adopted account becomes the agent's, with its files", async () => {
     await asRoot("useradd --create-home builder");
     await host.deploy({ builder: agent() }, '{ agentRoster.adoptAccounts = [ "builder" ]; }');

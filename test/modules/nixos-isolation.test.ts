@@ -34,7 +34,7 @@ async function refusals(agents: object, settings: string): Promise<string[]> {
 }
 
 const sudoRule = (who: string, program = "sudo") =>
-  `security.${program}.extraRules = [ { ${who}; commands = [ "ALL" ]; } ];`;
+  `security.${program}.extraRules = [ { ${who}; commands = [ "/bin/x" { command = "ALL"; options = [ "NOPASSWD" ]; } ]; } ];`;
 const OPS = 'users.groups.ops = { gid = 700; members = [ "lead" ]; };';
 const sharing = (...paths: string[]) =>
   agent({ sharedFolders: Object.fromEntries(paths.map((path) => [path, "write"])) });
@@ -59,6 +59,7 @@ describeModules("isolation on NixOS", () => {
     [`${OPS} nix.settings.extra-trusted-users = "@ops";`, "trusted by Nix, through @ops"],
     ['nix.extraOptions = "cores = 1\\ntrusted-users = root @lead";', "trusted by Nix, through @lead"],
     ["users.users.lead.isNormalUser = true;", "declares with isNormalUser"],
+    ["users.users.lead.isNormalUser = lib.mkDefault true;", "declares with isNormalUser"],
     ["users.users.lead.isSystemUser = true;", "which is a service's"],
     ['users.users.lead.hashedPasswordFile = "/run/x";', "which has hashedPasswordFile set"],
     [
@@ -80,6 +81,13 @@ describeModules("isolation on NixOS", () => {
     const team = { lead: agent({ account: { uid: 2100 } }), qa: workingIn("/srv/qa") };
     const aboutLead = (await refusals(team, settings)).filter((message) => message.includes("lead"));
     expect(aboutLead).toEqual([expect.stringContaining(cause)]);
+  });
+
+  test("refuses an administrator's account, even to an agent that may be in wheel", async () => {
+    const person = 'users.users.dev = { isNormalUser = true; extraGroups = [ "wheel" ]; };';
+    expect(await refusals({ dev: agent({ groups: ["wheel"] }) }, person)).toEqual([
+      expect.stringContaining('dev would take over the account "dev"'),
+    ]);
   });
 
   test("allows what the roster or the host asks for by name, and rules about others", async () => {

@@ -108,6 +108,14 @@ describeModules("the NixOS module", () => {
     });
   });
 
+  test("lets a host force away an account that the roster describes", async () => {
+    const team = host(
+      { lead: agent({ account: { uid: 2001 } }) },
+      "{ agents.lead.account = lib.mkForce false; }",
+    );
+    expect(await readConfig(team, `[ (${FAILED}) (config.users.users ? lead) ]`)).toEqual([[], false]);
+  });
+
   test("adds only the ledger's service to a host with no accounts, and then needs no home-manager", async () => {
     const summary = `[ (${FAILED}) ] ++ map builtins.attrNames (with config; [ users.users systemd.services ])`;
     expect(

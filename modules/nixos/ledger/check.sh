@@ -39,8 +39,10 @@ checkAccount() {
 }
 
 # The description that we give an account identifies it when the ledger was lost.
+# A retired one's entry proves nothing: NixOS gives its uid to the next user of that name, who may be a person.
 isOurs() {
-  holds '.accounts[$name].uid == $uid or ($wanted.accounts[$name] | .adopted or (.description | . != "" and . == $found))' \
+  holds '(.accounts[$name] | .uid == $uid and .state != "retired")
+    or ($wanted.accounts[$name] | .adopted or (.description | . != "" and . == $found))' \
     "$1" --argjson uid "$2" --arg found "$(passwdField "$1" 5)"
 }
 

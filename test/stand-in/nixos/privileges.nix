@@ -17,6 +17,15 @@ let
       }
     )) [ ];
 
+  tags = lib.concatMap (tag: [ tag "NO${tag}" ]) [ "PASSWD" "EXEC" "SETENV" "LOG_INPUT" "LOG_OUTPUT" "MAIL" "FOLLOW" "INTERCEPT" ];
+  taggedCommand = types.submodule {
+    options = {
+      command = mkOption { type = types.str; };
+      options = option (types.listOf (types.enum tags)) [ ];
+    };
+  };
+  spellCommand = each: if lib.isString each then each else lib.concatStringsSep ":" (each.options ++ [ each.command ]);
+
   sudoOptions = enabled: {
     enable = option types.bool enabled;
     configFile = mkOption { type = types.lines; };
@@ -24,15 +33,14 @@ let
     extraRules = rules {
       host = option types.str "ALL";
       runAs = option types.str "ALL:ALL";
-      # NixOS also takes a command with options.
-      commands = mkOption { type = types.listOf types.str; };
+      commands = mkOption { type = types.listOf (types.either types.str taggedCommand); };
     };
   };
 
   spell = mark: id: mark + lib.optionalString (lib.isInt id) "#" + toString id;
   sudoLines =
     rule:
-    map (who: "${who}  ${rule.host}=(${rule.runAs})  ${lib.concatStringsSep ", " rule.commands}") (
+    map (who: "${who}  ${rule.host}=(${rule.runAs})  ${lib.concatMapStringsSep ", " spellCommand rule.commands}") (
       map (spell "") rule.users ++ map (spell "%") rule.groups
     );
 
