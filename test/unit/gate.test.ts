@@ -101,6 +101,23 @@ describe("the requirement", () => {
     expect(await ask(spawning("research", ""))).toBe(allowed);
   });
 
+  it("gives a launch the types added by hand, but none that would undo the roster's checks", async () => {
+    const { run, write } = project(jsonProject(team, { spawnGate }));
+    const open = { required_patterns: [] };
+    write({
+      [schema]: { types: { docs: { required_patterns: ["page-"] }, dev: open, Dev_Ops: open, odd: {} } },
+    });
+    const { files } = JSON.parse(
+      (await run(["launch", "lead", "--harness", "claude-code", "--json"])).stdout,
+    );
+    const { types } = JSON.parse(files.find(({ path }) => schema.endsWith(path)).content);
+    expect(Object.keys(types)).toEqual(["Explore", "dev", "docs", "general-purpose", "qa"]);
+    expect([types.docs.required_patterns, types.dev.required_patterns]).toEqual([
+      ["page-"],
+      ["[Ii]ssue #[0-9]+"],
+    ]);
+  });
+
   it("stops at project settings that switch hooks off", async () => {
     const settings = { ".claude/settings.json": { disableAllHooks: true } };
     const { exitCode, stderr } = await project({ ...jsonProject(team, { spawnGate }), ...settings }).run([
@@ -189,6 +206,7 @@ describe("types and prompts", () => {
       "sets the model, effort of small",
     );
     expect(await call("small", { model: "haiku" })).toBe(allowed);
+    expect(await call("small", { reasoning_effort: "max" })).toContain("sets the effort of small");
     expect(await call("free", { model: "opus" })).toBe(allowed);
   });
 });
@@ -220,6 +238,7 @@ describe("the delegation map", () => {
     const helper = subagent("general-purpose");
     expect(await ask(spawning("dev", fullPrompt, helper), { ROSTER_AGENT: "lead" })).toContain("are: none.");
     expect(await ask(spawning("dev", fullPrompt, { agent_id: "a1" }))).toContain("are: none.");
+    expect(await ask(spawning("dev", fullPrompt, subagent("")))).toContain("are: none.");
     expect(await ask(spawning("dev"), { ROSTER_AGENT: "stranger" })).toContain("are: none.");
     expect(await ask(spawning("Explore", "", helper))).toBe(allowed);
   });
@@ -246,7 +265,18 @@ describe("failing closed", () => {
   it("denies bad input", async () => {
     const { ask } = await gate();
     const good = JSON.stringify(spawning("Explore"));
-    const malformed = ["", "{", "null", "[]", '"x"', "{}", '{"tool_input":[]}', good + good, `${good}x`];
+    const malformed = [
+      "",
+      "{",
+      "null",
+      "[]",
+      '"x"',
+      "{}",
+      '{"tool_input":[]}',
+      good + good,
+      `${good}"x"`,
+      `${good}x`,
+    ];
     const mistyped = [spawning("Explore", null), spawning("Explore", 5), spawning(false), spawning(["dev"])];
     const others = [
       spawning("dev", fullPrompt, { agent_type: 5 }),

@@ -7,6 +7,7 @@ import { type LaunchPlan, planLaunch } from "../../harness/launch/plan.ts";
 import { wrappersBehind } from "../../harness/launch/program.ts";
 import { newRunFolder, runInForeground, startLaunch } from "../../harness/launch/start.ts";
 import { installedHooks } from "../../hook/register.ts";
+import { withProjectTypes } from "../../project/gate-types.ts";
 import { withTierResolved } from "../../project/routing/launch.ts";
 import { located } from "../../roster/finding.ts";
 import type { HarnessId } from "../../roster/schema/harness.ts";
@@ -49,7 +50,7 @@ export async function run(options: Options, [agent, args]: [string, string[]]): 
 
   const choices = { harness, program, resume, args, env, account: wiredAccount(), runFolder: newRunFolder() };
   const { project, settings, registry, ...runtime } = await loadRuntime(options);
-  const roster = await withTierResolved(runtime.roster, agent, options);
+  const roster = await withTierResolved(withProjectTypes(runtime.roster, project.root), agent, options);
   const own = ownCommand(options, project.root);
   const hooks = installedHooks({ roster, registry }, own);
   const plan = await planLaunch(roster, agent, { ...choices, settings, registry, own, hooks });
