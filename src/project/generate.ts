@@ -12,6 +12,7 @@ import { nixOutputs } from "../nix/outputs.ts";
 import { type Finding, failure, hasErrors, located } from "../roster/finding.ts";
 import { customOutputs, handlerOutputs } from "./extensions.ts";
 import { namesOutput } from "./names.ts";
+import { findNamesakes } from "./namesakes.ts";
 import { bundleOutputs, moduleOutputs } from "./shipped.ts";
 
 export interface GenerateOptions extends ProjectOptions {
@@ -78,14 +79,19 @@ export async function generate(options: GenerateOptions = {}): Promise<GenerateR
   const { root } = loaded.project;
   const dryRun = Boolean(options.check || options.dryRun);
   const { wanted, warnings } = await projectOutputs(loaded);
-  const synced = await syncFiles(root, wanted, { dryRun, force: Boolean(options.force) });
+  const namesakes = await findNamesakes(root, wanted);
+  const synced = await syncFiles(root, wanted, {
+    dryRun: dryRun || namesakes.length > 0,
+    force: Boolean(options.force),
+  });
+  const conflicts = [...synced.conflicts, ...namesakes];
   const findings = [
     ...loaded.warnings,
     ...warnings,
-    ...synced.conflicts,
+    ...conflicts,
     ...(options.check ? synced.steps.map(stale) : []),
   ];
-  const isRefused = synced.conflicts.length > 0 && !dryRun;
+  const isRefused = conflicts.length > 0 && !dryRun;
 
   const written = synced.steps.filter(({ action }) => action !== "delete").map(({ path }) => path);
   const needed = [...written, ...synced.unchanged, "flake.nix", "flake.lock"];

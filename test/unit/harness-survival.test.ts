@@ -116,3 +116,25 @@ test("the example generates regular files for its four harnesses, and makes them
   await team.run(["gen", "--trust"]);
   expect(team.tree()).toEqual(tree);
 });
+
+test("a hand-written agent with a roster agent's name, in another file, stops the run", async () => {
+  const namesakes = {
+    ".claude/agents/team/reviewer.md": "---\r\nname: qa\r\ndescription: Use when: asked\r\n---\r\nMine.",
+    ".codex/agents/reviewer.toml": 'name = "qa"',
+  };
+  const { run, tree, root } = project({
+    ...jsonProject({ qa: agent() }, { harnesses: ["claude-code", "codex"] }),
+    ...namesakes,
+    ".claude/agents/broken.md": "---\nname: qa",
+    ".claude/agents/mine.md": "---\nname: mine\n---\nMine.",
+  });
+  const before = tree();
+  const { exitCode, stdout } = await run(["gen", "--force", "--json"]);
+  const { findings, changes } = JSON.parse(stdout);
+  expect([exitCode, changes, tree()]).toEqual([1, [], before]);
+  expect(findings.map(({ file }) => file)).toEqual(Object.keys(namesakes));
+  expect(findings[0].message).toContain(".claude/agents/qa.md");
+
+  for (const path of Object.keys(namesakes)) rmSync(join(root, path));
+  expect((await run(["gen"])).exitCode).toBe(0);
+});

@@ -1,4 +1,4 @@
-import { existsSync, readdirSync, symlinkSync } from "node:fs";
+import { existsSync, readdirSync, rmSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { examineProject } from "../../src/config/load.ts";
@@ -156,13 +156,14 @@ test("a new user who follows the advice ends with generated agents and copies of
   expect(exitCode).toBe(0);
   expect(stderr).toContain("Still missing: principles, delegation, context, constraints (in `a`, `b`)");
   expect(stderr).toMatch(
-    /harnesses: \["claude-code"\].*gen --force.*remove `.claude\/agents\/old.md.*roster trust/s,
+    /harnesses: \["claude-code"\].*gen --force.*first move `.claude\/agents\/old.md.*roster trust/s,
   );
   expect(team.read("agents/a.ts")).not.toContain("principles");
   expect(JSON.parse(team.read("roster.config.json"))).toEqual({ mediator: "owner" });
 
   const snippet = /"defaults": \{.*?\n {2}\}/s.exec(stderr)?.[0];
   team.write({ "roster.config.json": `{ "mediator": "owner", "harnesses": ["claude-code"], ${snippet} }` });
+  rmSync(join(team.root, ".claude/agents/old.md"));
   const { backup } = await team.json(["gen", "--trust", "--force"]);
   expect(team.read(`${backup}/.claude/agents/a.md`)).toBe(markdown("a"));
   expect(await importAgents({ directory: team.root, paths: [".claude/agents/a.md"] })).toMatchObject({

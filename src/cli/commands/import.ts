@@ -44,7 +44,7 @@ function originalsAdvice(agents: readonly ImportedAgent[]): string[] {
   const replacing =
     `To generate these agents from now on, set \`harnesses: [${harnesses}]\`. \`roster gen\` will not replace your\n` +
     "originals; run `roster gen --force` once, which keeps a copy of each.";
-  const twins = `\nIt writes each agent under its roster name, so then remove ${someOf(elsewhere)}, or the harness has that agent twice.`;
+  const twins = `\nIt writes each agent under its roster name, so first move ${someOf(elsewhere)} away, or the harness would have that agent twice.`;
   return [replacing + (elsewhere.length > 0 ? twins : "")];
 }
 
