@@ -186,6 +186,37 @@ test("a secret's value is left out and never printed", () => {
 });
 
 test.each([
+  [{ env: { STRIPE_KEY: "hunter2", GH_PAT: "hunter2", DB_PASSWORD: "a$hunter2" } }, { env: {} }],
+  [{ headers: { "X-Auth": "hunter2" } }, { headers: {} }],
+  [{ env: { DB: "postgres://me:hunter2@db/x" } }, { env: { DB: "postgres://me:[secret]@db/x" } }],
+  [{ url: "https://h/mcp?a=1&api_key=hunter2&b=2" }, { url: "https://h/mcp?a=1&api_key=[secret]&b=2" }],
+  [
+    { args: ["--api-key", "hunter2", "--token=hunter2", "Authorization: Bearer hunter2"] },
+    { args: ["--api-key", "[secret]", "--token=[secret]", "Authorization: [secret]"] },
+  ],
+  [{ args: [`ghp_${"aB3".repeat(12)}`] }, { args: ["[secret]"] }],
+])("a secret elsewhere in a server is left out too: %j", (server, kept) => {
+  const result = withKeys(`mcpServers: ${JSON.stringify([{ s: server }])}`);
+  expect(result.agent.native).toEqual({ "claude-code": { mcpServers: [{ s: kept }] } });
+  expect(warningsOf(result)).toContain("looks like a secret");
+});
+
+test("references, paths and hooks are not taken for secrets", () => {
+  const args = ["--no-auth", "--port=1", "--key", "./key.pem", "--token", "$TOKEN", "https://h:8080/a@b"];
+  const env = { DB: "postgres://me:${PASS}@db", SSH_KEY: "~/.ssh/id", MONKEY: "yes" };
+  const native = { mcpServers: [{ s: { args, env } }], hooks: { command: "guard key=1" } };
+  const result = withKeys(stringify(native));
+  expect(result.agent.native).toEqual({ "claude-code": native });
+  expect(warningsOf(result)).not.toContain("looks like a secret");
+});
+
+test("a limit in an unusual place is carried over, reported or refused", () => {
+  expect(limitsOf(withKeys('disallowedTools: "*"'))).toEqual({ tools: [] });
+  expect(warningsOf(codex("[tools]\nview_image = false"))).toContain("`tools` is kept for codex alone");
+  expect(() => withKeys("<<: { tools: Read }")).toThrow("merge key");
+});
+
+test.each([
   ["Café Crème's DevOps", "cafe-cremes-devops"],
   ["../../etc/x", "etc-x"],
   ["审查员", "a"],

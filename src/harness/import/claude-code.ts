@@ -1,6 +1,6 @@
 import { refuse } from "../../roster/finding.ts";
 import { quote } from "../../roster/text.ts";
-import type { Fields, Reading, Remark, Settings } from "./source.ts";
+import type { Fields, Limits, Reading, Remark, Settings } from "./source.ts";
 
 /** A name, and perhaps a pattern that has commas and spaces of its own: `Bash(git add:*)`. */
 const tool = /[^\s,()[\]{}"']+(\((?:[^()]|\([^()]*\))*\))?/g;
@@ -13,6 +13,12 @@ function toolList(key: string, value: unknown, file: string): string[] {
     if (typeof item === "string" && /^[\s,"']*$/.test(item.replace(tool, ""))) return item.match(tool) ?? [];
     return refuse("import", `${quote(key)} must name tools, as in \`${key}: Read, Grep\``, { file });
   });
+}
+
+/** No other harness reads `*` as every tool. */
+function toolLimits(allowed: string[] | undefined, denied: string[]): Limits {
+  if (denied.includes("*")) return { tools: [] };
+  return { tools: allowed?.includes("*") ? undefined : allowed, denyTools: denied };
 }
 
 export function claudeCodeSettings(fields: Fields, { file, config }: Reading): Settings {
@@ -33,8 +39,7 @@ export function claudeCodeSettings(fields: Fields, { file, config }: Reading): S
     // A subagent with no model inherits one too, and no other harness knows this word.
     model: model === "inherit" ? undefined : model,
     effort,
-    tools: allowed?.includes("*") ? undefined : allowed,
-    denyTools: denied,
+    ...toolLimits(allowed, denied),
     readOnly: readonly === true || native.permissionMode === "plan",
     mcp: areDeclared ? servers : undefined,
     native: areDeclared ? withoutServers : native,
