@@ -10,7 +10,7 @@ import { launchGate } from "../parts/gate.ts";
 import { type Hooks, hookEntries, hookGroups } from "../parts/hooks.ts";
 import { byName, commonEntry, dollarBraces, serversOf, withheldServers } from "../parts/mcp.ts";
 import { modelFor } from "../parts/model.ts";
-import { withNative } from "../parts/native.ts";
+import { nativeNotPassed, withNative } from "../parts/native.ts";
 import { instructionsWithLimits } from "../parts/prose.ts";
 import {
   colleagues,
@@ -187,7 +187,7 @@ export const adapter: Adapter = {
         ...(gate?.files ?? []),
       ],
       answers: approveKey,
-      losses: [...losses, ...tools.losses],
+      losses: [...losses, ...tools.losses, ...nativeNotPassed("claude-code", self)],
     };
   },
 };

@@ -23,7 +23,7 @@ import {
   withheldServers,
 } from "../parts/mcp.ts";
 import { modelFor } from "../parts/model.ts";
-import { withNative } from "../parts/native.ts";
+import { nativeNotPassed, withNative } from "../parts/native.ts";
 import { instructionsWithLimits, limitKeys, unexpressed } from "../parts/prose.ts";
 import {
   colleagues,
@@ -236,7 +236,7 @@ export const adapter: Adapter = {
       args: [...overrides(settings), ...(resume ? resuming(args) : args)],
       env: {},
       files: [{ path: "PROMPT.md", content: role }, ...(gate?.files ?? [])],
-      losses: [...losses, ...sessionLosses(self)],
+      losses: [...losses, ...sessionLosses(self), ...nativeNotPassed("codex", self)],
     };
   },
 };

@@ -22,7 +22,7 @@ import { withNative } from "../parts/native.ts";
 import { instructionsWithLimits } from "../parts/prose.ts";
 import { colleagues, combine, everyone, keys, type Named, unlessEmpty } from "../parts/wiring.ts";
 import { opencodeSession } from "../session/formats.ts";
-import { patternLosses, shellWrites } from "../tools/losses.ts";
+import { patternLosses, shellWrites, wildcardLosses } from "../tools/losses.ts";
 import { opencodePermission, type Permission } from "../tools/opencode.ts";
 import { maySpawn, mayUse } from "../tools/vocabulary.ts";
 
@@ -85,6 +85,7 @@ function definition(roster: Roster, named: Named): { fields: Record<string, unkn
       ...losses,
       ...native.losses,
       ...shellWrites(named),
+      ...wildcardLosses(named),
       ...patternLosses(named, ["tools", "denyTools"], ["Bash"]),
       ...lossIf(hasOne && permission.edit === undefined, name, "tools", "`Edit` and `Write` come together"),
     ],

@@ -2,12 +2,20 @@
 import { agentNamed } from "../../roster/lookup.ts";
 import type { Roster } from "../../roster/types.ts";
 import type { Adapter, Loss } from "../adapter.ts";
-import { byName, commonEntry, dollarBraces, type Server, serversOf, withheldServers } from "../parts/mcp.ts";
+import {
+  byName,
+  commonEntry,
+  dollarBraces,
+  type Server,
+  serversOf,
+  sharedServerLosses,
+  withheldServers,
+} from "../parts/mcp.ts";
 import { modelFor } from "../parts/model.ts";
 import { block, instructionsWithLimits, roleFiles } from "../parts/prose.ts";
 import { combine, everyone, flag, keys, type Named } from "../parts/wiring.ts";
 import { piSession } from "../session/formats.ts";
-import { patternLosses, shellWrites } from "../tools/losses.ts";
+import { patternLosses, shellWrites, wildcardLosses } from "../tools/losses.ts";
 import { piToolArguments } from "../tools/pi.ts";
 
 /** These are known only as the first argument, and start no conversation. */
@@ -41,7 +49,7 @@ function extension(servers: Record<string, unknown>, more: readonly string[]): s
 }
 
 function limitLosses(named: Named): Loss[] {
-  return [...shellWrites(named), ...patternLosses(named, ["tools", "denyTools"])];
+  return [...shellWrites(named), ...wildcardLosses(named), ...patternLosses(named, ["tools", "denyTools"])];
 }
 
 export const adapter: Adapter = {
@@ -63,10 +71,14 @@ export const adapter: Adapter = {
   session: { api: "chat", needsModel: true, keys: ["autoCompact", "theme"], withProvider: ["contextTokens"] },
 
   project(roster) {
+    const team = everyone(roster);
     const { wanted, losses } = roleFiles(roster);
     return combine([
       { wanted, losses: losses.map((loss) => ({ ...loss, reason: "enforced only under `roster launch`" })) },
-      { wanted: keys(".pi/mcp.json", "json", ["mcpServers"], mcpServers(roster, everyone(roster))) },
+      {
+        wanted: keys(".pi/mcp.json", "json", ["mcpServers"], mcpServers(roster, team)),
+        losses: sharedServerLosses(roster, team, serversOf(roster, team)),
+      },
     ]);
   },
 

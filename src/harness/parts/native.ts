@@ -7,6 +7,8 @@ import { defined, type Named } from "./wiring.ts";
 
 type Fields = Record<string, unknown>;
 
+const cosmeticKeys = ["color", "nickname_candidates"];
+
 /** Ours come last, for a harness in which the last rule wins. Adds each path where the two differ to `lost`. */
 function overlay(native: Fields, ours: Fields, path: readonly string[], lost: string[]): Fields {
   const merged = Object.entries(ours).map(([key, value]) => {
@@ -34,4 +36,15 @@ export function withNative(
   const reason = (key: string): string =>
     `${quote(key)} is left out, since it would undo what the roster sets`;
   return { fields, losses: lost.map((key) => ({ agent: name, key: "native", reason: reason(key) })) };
+}
+
+/** For a launch that takes no agent file, where a native hook or sandbox would otherwise vanish without a word. */
+export function nativeNotPassed(id: HarnessId, [name, agent]: Named): Loss[] {
+  return Object.keys(agent.native?.[id] ?? {})
+    .filter((key) => !cosmeticKeys.includes(key))
+    .map((key) => ({
+      agent: name,
+      key: "native",
+      reason: `${quote(key)} applies to it as a subagent, and not at launch`,
+    }));
 }

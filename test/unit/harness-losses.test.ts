@@ -1,0 +1,40 @@
+// What a harness cannot enforce is said, never dropped in silence.
+import { expect, test } from "vitest";
+import { projectFiles } from "../../src/harness/index.ts";
+import { planLaunch } from "../../src/harness/launch/plan.ts";
+import { rosterOf } from "../support/harness.ts";
+import { agent } from "../support/rosters.ts";
+
+const messages = ({ warnings }) => warnings.map(({ message }) => message).join("\n");
+
+function launch(harness, settings: object) {
+  const choices = { harness, runFolder: "/run", args: [], resume: false, env: {} };
+  return planLaunch(rosterOf({ dev: agent(settings) }), "dev", choices);
+}
+
+test.each([
+  ["claude-code", { native: { "claude-code": { hooks: {} } } }, "`hooks` applies to it as a subagent"],
+  ["codex", { native: { codex: { approval_policy: "untrusted" } } }, "`approval_policy` applies"],
+  ["opencode", { denyTools: ["Web*"] }, "a `*` in a tool's name"],
+  ["pi", { denyTools: ["*"] }, "a `*` in a tool's name"],
+  ["pi", { denyTools: ["Bash(rm:*)"] }, "a pattern in brackets"],
+  ["claude-code", { tools: ["Bash(git:*)"] }, "a pattern in brackets"],
+  ["claude-code", { tools: ["mcp__other__read"] }, "only whole servers"],
+  ["codex", { denyTools: ["Bash(rm:*)"] }, "only the shell"],
+  ["opencode", { tools: ["Edit"] }, "come together"],
+])("a launch of %s reports %j", async (harness, settings, words) => {
+  expect(messages(await launch(harness, settings))).toContain(words);
+});
+
+test.each([
+  ["claude-code", { native: { "claude-code": { color: "blue" } } }],
+  ["opencode", { denyTools: ["mcp__other__*", "Bash(rm:*)"] }],
+])("a launch of %s loses nothing of %j", async (harness, settings) => {
+  expect(messages(await launch(harness, settings))).toBe("");
+});
+
+test.each(["codex", "pi", "cursor"])("%s says that a project's servers are shared", async (id) => {
+  const settings = { harnesses: [id], mcpServers: { db: { command: "db" } } };
+  const roster = rosterOf({ dev: agent({ mcp: ["db"] }), qa: agent() }, settings);
+  expect(messages(await projectFiles(roster))).toContain("`mcp` of `qa`: servers are shared");
+});
