@@ -51,6 +51,18 @@ describeClients("config-defined tools", () => {
     expect(ran(box.home)).toEqual(["lead greet"]);
   });
 
+  it("Claude Code puts the question to its user, whose yes lets the call through", async () => {
+    // This hook stands in for the person at the dialog.
+    const answer = { hookEventName: "Elicitation", action: "accept", content: { approve: true } };
+    const command = `cat >question; echo '${JSON.stringify({ hookSpecificOutput: answer })}'`;
+    const hooks = { Elicitation: [{ hooks: [{ type: "command", command }] }] };
+    const box = await sandbox({ files, home: { ".claude/settings.json": { hooks } } });
+    const script = { FIRST: [call("mcp__roster-lead__deploy")] };
+    const run = await box.roster(["launch", "lead", "--", "-p", "FIRST", allowed], { script });
+    expect(run.results("FIRST")).toEqual(["deploy ran for lead"]);
+    expect(box.read("question")).toContain("The agent lead wants to call deploy");
+  });
+
   it("in a project, each subagent of Claude Code has its own grants and no other's", async () => {
     const box = await sandbox({ files });
     await box.roster(["trust"]);
