@@ -4,11 +4,12 @@ import type { Wanted } from "../files/plan.ts";
 import type { Problem } from "../roster/finding.ts";
 import { agentNamed } from "../roster/lookup.ts";
 import type { HarnessId } from "../roster/schema/harness.ts";
-import type { Roster } from "../roster/types.ts";
+import type { Agent, Roster } from "../roster/types.ts";
 import type { AccountPlace, Adapter, HostPlace, Wiring } from "./adapter.ts";
 import { lossIf, reportLosses } from "./losses.ts";
 import { withGrantServers } from "./parts/grants.ts";
 import { type Hooks, hookWarnings } from "./parts/hooks.ts";
+import { providerOf, servedBy } from "./parts/model.ts";
 
 const adapters: Record<HarnessId, () => Promise<{ adapter: Adapter }>> = {
   "claude-code": () => import("./adapters/claude-code.ts"),
@@ -46,14 +47,19 @@ async function gather(
   };
 }
 
+/** The roster as the adapters take it, for a session of this agent or of the whole team. */
+function inSession(roster: Roster, agent: Partial<Agent> = {}): Roster {
+  return withGrantServers(servedBy(roster, providerOf(agent, roster)));
+}
+
 /** For each of `harnesses`, relative to the project. */
 export async function projectFiles(roster: Roster, hooks?: Hooks): Promise<HarnessFiles> {
   const { harnesses = [], agents } = roster;
   const { wanted, warnings } = await gather(harnesses, (adapter) => {
-    const { wanted, losses } = adapter.project(withGrantServers(roster), hooks);
+    const { wanted, losses } = adapter.project(inSession(roster), hooks);
     const reason = "applies only under `roster launch`, since a subagent uses the provider of its session";
-    const unrouted = Object.entries(roster.agents).flatMap(([name, { provider }]) =>
-      lossIf(provider !== undefined && provider !== roster.provider, name, "provider", reason),
+    const unrouted = Object.entries(roster.agents).flatMap(([name, agent]) =>
+      lossIf(providerOf(agent, roster) !== providerOf(roster), name, "provider", reason),
     );
     return { wanted, losses: [...losses, ...unrouted] };
   });
@@ -64,7 +70,7 @@ export async function projectFiles(roster: Roster, hooks?: Hooks): Promise<Harne
 /** For the agent's own `harness`, relative to its home. */
 export function accountFiles(roster: Roster, name: string, place: AccountPlace): Promise<HarnessFiles> {
   return gather([agentNamed(roster, name).harness], (adapter) =>
-    adapter.account(withGrantServers(roster), name, place),
+    adapter.account(inSession(roster, agentNamed(roster, name)), name, place),
   );
 }
 

@@ -41,6 +41,7 @@ describeModules("harnesses in the modules", () => {
         description: "Leads.",
         delegation: { outPath: "qa", __toString: "qa", escalation: "owner" },
         mcp: ["docs"],
+        provider: "local",
         native: { generic: { outPath: { unset: null, list: [1.5, {}] } } },
         account: { uid: 2100 },
       }),
@@ -49,6 +50,12 @@ describeModules("harnesses in the modules", () => {
     const settings = {
       humans: { ada: {} },
       spawnGate: {},
+      providers: {
+        local: { endpoints: { chat: "http://[::1]/v1" } },
+        openrouter: { key: { file: "/run/k" } },
+      },
+      provider: "openrouter",
+      session: { autoCompact: false },
       mcpServers: { docs: { command: "docs", args: [], env: { A: "a", B: { file: "/run/b" } } } },
     };
     const team = await generated(agents, settings);

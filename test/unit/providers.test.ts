@@ -85,6 +85,21 @@ test("what cannot be expressed is refused or reported", async () => {
   ]);
 });
 
+test("a provider is asked for no model of another provider, nor for one of Claude Code's aliases", async () => {
+  const dev = agent({ model: "opus", delegation: { a: "near", b: "far", escalation: "owner" } });
+  const agents = { dev, near: agent({ model: "large" }), far: agent({ provider: "deepseek", model: "v4" }) };
+  const roster = rosterOf(agents, { provider: "local", providers: { local }, harnesses: ["opencode"] });
+  const made = await planLaunch(roster, "dev", { runFolder: "/run", args: [], resume: false, env: {} });
+  const config = JSON.parse(made.env.OPENCODE_CONFIG_CONTENT ?? "");
+  expect([config.model, Object.keys(config.provider.local.models)]).toEqual([
+    "local/small",
+    ["small", "large"],
+  ]);
+  expect(messages(made)).toEqual([expect.stringContaining("`model` of `dev`: is left out")]);
+  const files = JSON.stringify((await projectFiles(roster)).wanted);
+  expect([files.includes("local/large"), files.includes("v4")]).toEqual([true, false]);
+});
+
 test("`model.choose` has the last word, which is checked", async () => {
   const choosing = (run: (event: { value: object }) => object) => {
     const { registered } = readExtensions([defineHandler({ on: "model.choose", name: "it", run })], "user");

@@ -1,5 +1,6 @@
 import { nativeProvider } from "../../roster/rules/providers.ts";
 import type { HarnessId } from "../../roster/schema/harness.ts";
+import type { Roster } from "../../roster/types.ts";
 import type { Loss } from "../adapter.ts";
 import { lossIf } from "../losses.ts";
 import type { Named } from "./wiring.ts";
@@ -11,6 +12,17 @@ const ownName = /^(?!(opus|sonnet|haiku|fable|inherit)$)/;
 export function providerOf(...choosers: { provider?: string | undefined }[]): string | undefined {
   const name = choosers.find(({ provider }) => provider !== undefined)?.provider;
   return name === nativeProvider ? undefined : name;
+}
+
+/** The team as one session sees it. A subagent uses the session's provider, which would not know another's model. */
+export function servedBy(roster: Roster, provider: string | undefined): Roster {
+  const agents = Object.entries(roster.agents).map(([name, agent]) => [
+    name,
+    providerOf(agent, roster) === provider
+      ? agent
+      : { ...agent, provider: provider ?? nativeProvider, model: undefined },
+  ]);
+  return { ...roster, agents: Object.fromEntries(agents) };
 }
 
 /** The agent's model, if this harness can know the name. Otherwise the harness chooses, which beats failing every call. */

@@ -13,7 +13,7 @@ import { quote } from "../../roster/text.ts";
 import type { Roster } from "../../roster/types.ts";
 import type { Adapter, Loss } from "../adapter.ts";
 import { lossIf } from "../losses.ts";
-import { providerOf } from "../parts/model.ts";
+import { modelFor, providerOf, servedBy } from "../parts/model.ts";
 import { colleagues } from "../parts/wiring.ts";
 import type { Route, Session, SessionKey } from "./session.ts";
 
@@ -101,20 +101,28 @@ export async function chooseSession(
   const using = adapter.session && wanted;
   const isLost = wanted !== using;
   const provider = using === undefined ? {} : { ...builtInProviders[using], ...settings.providers?.[using] };
+  // One of Claude Code's aliases means nothing to a provider, but Claude Code translates it.
+  const known = using === undefined || adapter.id === "claude-code" ? /./ : undefined;
+  const named = modelFor(adapter.id, [name, { ...agent, harness: adapter.id, model: choice.model }], known);
   const launched = {
     ...agent,
     harness: adapter.id,
     provider: using ?? nativeProvider,
-    model: isLost ? undefined : (choice.model ?? provider.model),
+    model: isLost ? undefined : (named.model ?? provider.model),
     effort: choice.effort,
   };
-  const effective = { ...roster, agents: { ...roster.agents, [name]: launched } };
+  const team = servedBy({ ...roster, provider: settings.provider }, using);
+  const effective = { ...team, agents: { ...team.agents, [name]: launched } };
   const session = {
     ...settings.session,
     theme: settings.ui?.theme,
     route: using === undefined ? undefined : routeTo(using, provider, adapter, effective, name),
   };
   const reason = "cannot be set here, so the harness uses its own provider and model";
-  const losses = [...lossIf(isLost, name, "provider", reason), ...unsettable(name, adapter, session)];
+  const losses = [
+    ...named.losses,
+    ...lossIf(isLost, name, "provider", reason),
+    ...unsettable(name, adapter, session),
+  ];
   return { roster: effective, session, losses };
 }
