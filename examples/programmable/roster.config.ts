@@ -1,5 +1,6 @@
 import { defineRoster, loadJson, type RosterDefinition } from "agent-roster";
 import { everyoneIsReviewed, noForcePush, sayWhatIsProtected, tooManyFailures } from "./handlers.ts";
+import { branchPolicy } from "./tools.ts";
 
 interface Policy {
   protectedBranches: string[];
@@ -23,5 +24,6 @@ export default defineRoster({
     sayWhatIsProtected(policy.protectedBranches),
     noForcePush(policy.protectedBranches),
     tooManyFailures,
+    branchPolicy(policy.protectedBranches),
   ],
 });

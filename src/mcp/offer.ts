@@ -16,8 +16,6 @@ import { settingsTools } from "./tools/settings.ts";
 export interface OfferOptions extends ProjectOptions {
   /** Serve this agent's grants, and nothing else. */
   as?: string;
-  /** It is a host's project, in which an account's own config has no say. */
-  deployed?: boolean;
 }
 
 function unixUser(): string | undefined {
@@ -29,8 +27,9 @@ function unixUser(): string | undefined {
 }
 
 /** Null for the operator, who may act as any agent. An agent acts only as itself. */
-export function callerOf(roster: Roster | undefined, mention: string | undefined): string | null {
-  const user = unixUser();
+export function callerOf(roster: Roster | undefined, { as: mention, deployed }: OfferOptions): string | null {
+  // Elsewhere an account with an agent's name may be a person's.
+  const user = deployed ? unixUser() : undefined;
   const owner = Object.entries(roster?.agents ?? {}).find(([name, it]) => accountName(name, it) === user);
   const actual = owner?.[0] ?? (process.env.ROSTER_AGENT || null);
   if (mention === undefined) return actual;
@@ -41,10 +40,11 @@ export function callerOf(roster: Roster | undefined, mention: string | undefined
 }
 
 export async function offerFor(options: OfferOptions): Promise<Offer> {
+  // On a host, an account's own config has no say.
   const loaded = await (options.deployed ? loadCommitted : loadAnywhere)(options);
   const { registry } = loaded;
   const { roster, project } = "roster" in loaded ? loaded : { roster: undefined, project: undefined };
-  const agent = callerOf(roster, options.as);
+  const agent = callerOf(roster, options);
 
   const builtIn = [...(await toolsFor(options)), ...settingsTools(options)];
   const defined = definedTools(registry, agent);

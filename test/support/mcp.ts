@@ -7,6 +7,8 @@ import { onTestFinished } from "vitest";
 import { cliPath } from "./cli.ts";
 
 interface Options {
+  /** By default, the built command. */
+  cli?: string;
   args?: string[];
   env?: Record<string, string>;
   /** What a person answers, in turn. Without it the client cannot ask. */
@@ -18,7 +20,7 @@ export const yes: ElicitResult = { action: "accept", content: { approve: true } 
 /** A client of `roster mcp` in a trusted project. */
 export async function mcpClient(
   team: { root: string; env: object },
-  { args = [], env, answers }: Options = {},
+  { cli = cliPath, args = [], env, answers }: Options = {},
 ) {
   const client = new Client({ name: "test", version: "1" }, { capabilities: answers && { elicitation: {} } });
   const questions: string[] = [];
@@ -28,7 +30,7 @@ export async function mcpClient(
       return answers.shift() ?? { action: "cancel" };
     });
   }
-  const command = { command: process.execPath, args: [cliPath, "--trust", "mcp", ...args] };
+  const command = { command: process.execPath, args: [cli, "--trust", "mcp", ...args] };
   onTestFinished(() => client.close());
   await client.connect(
     new StdioClientTransport({ ...command, cwd: team.root, env: { ...team.env, ...env } }),

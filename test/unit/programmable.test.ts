@@ -3,8 +3,10 @@ import { readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { applyEdit, loadSettings, planEdit } from "agent-roster";
 import { expect, test } from "vitest";
-import { project, writeFiles } from "../support/cli.ts";
+import { project, temporaryFolder, writeFiles } from "../support/cli.ts";
+import { copyExample } from "../support/extensions.ts";
 import { useHome } from "../support/home.ts";
+import { mcpClient } from "../support/mcp.ts";
 import { agent, jsonProject } from "../support/rosters.ts";
 import { repository } from "../support/tiers.ts";
 
@@ -75,4 +77,31 @@ test("the pages' examples of loading JSON and of a tool run, the latter once it 
   const { settings, origins } = await team.json(["show", "--origins"]);
   expect(settings.ui).toEqual({ graphFormat: "dot", color: "always" });
   expect(origins).toContainEqual(expect.objectContaining({ value: "shipping" }));
+});
+
+test("the example's tool is listed, and serves its agent alone, in the project and from a host's files", async () => {
+  const team = project();
+  copyExample(team.root);
+  await team.run(["--trust", "gen"]);
+  expect((await team.json(["--trust", "extensions"])).definitions).toEqual([
+    {
+      defines: "tool",
+      name: "branch_policy",
+      layer: "project",
+      description: "Says whether a branch is protected.",
+    },
+  ]);
+
+  const host = temporaryFolder();
+  writeFiles(host, {
+    "roster.config.json": await team.json(["--trust", "show"]),
+    "handlers.mjs": team.read("modules/generated/handlers.mjs"),
+  });
+  const onHost = { cli: join(team.root, "modules/generated/cli.mjs"), args: ["--deployed", host] };
+  for (const where of [{}, onHost]) {
+    const asked = async (ROSTER_AGENT: string) =>
+      (await mcpClient(team, { ...where, env: { ROSTER_AGENT } })).call("branch_policy", { branch: "main" });
+    expect(await asked("dev")).toBe('{"branch":"main","protected":true}');
+    expect(await asked("lead")).toContain("denied: it is not among the `grants` of `lead`");
+  }
 });

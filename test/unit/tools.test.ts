@@ -131,8 +131,9 @@ test("the caller is the account's agent, else ROSTER_AGENT, and no agent acts as
 
   // The account may be one that no agent can have, such as root, so the rules are not asked.
   const roster = { agents: { mine: { account: { name: userInfo().username } }, dev: {} } } as never;
-  expect(callerOf(roster, undefined)).toBe("mine");
-  expect(() => callerOf(roster, "dev")).toThrow("cannot act as `dev`");
+  expect(callerOf(roster, { deployed: true })).toBe("mine");
+  expect(callerOf(roster, { as: "dev" })).toBe("dev");
+  expect(() => callerOf(roster, { deployed: true, as: "dev" })).toThrow("cannot act as `dev`");
 });
 
 test("the user's tools serve the operator, and no grant can name one", async () => {
