@@ -1,5 +1,5 @@
-# home-manager activates a home from a login shell, which reads the agent's own start-up files and stops at an error.
-# A broken one would fail every switch and keep the old prompt, so those that home-manager owns are cleared first.
+# home-manager activates a home from a login shell, which reads the agent's own start-up files. An `exit` or an
+# `exec zsh` there would keep the old prompt for good, so those that home-manager owns are cleared first.
 {
   config,
   lib,

@@ -94,12 +94,12 @@ describeHost("accounts and prompts", () => {
     expect(await asLead(`cat ${PROMPT}`)).toBe(await promptOf("lead"));
   });
 
-  test("a new role arrives despite a broken ~/.bashrc, and a rollback brings back the old one", async () => {
+  test("a new role arrives despite a ~/.bashrc that exits, and a rollback brings back the old one", async () => {
     const before = await promptOf("lead");
-    await asLead("rm ~/.bashrc; echo false >~/.bashrc");
+    await asLead("rm ~/.bashrc; echo exit >~/.bashrc");
 
     await host.deploy({ ...team, lead: { ...team.lead, role: "Mentor." } });
-    expect(await asLead(`head -n 2 ${PROMPT}; cat ~/.bashrc.replaced`)).toBe("# Role\nMentor.\nfalse");
+    expect(await asLead(`head -n 2 ${PROMPT}; cat ~/.bashrc.replaced`)).toBe("# Role\nMentor.\nexit");
 
     await host.rollBack();
     expect(await asLead(`cat ${PROMPT}`)).toBe(before);
