@@ -31,8 +31,20 @@ export async function untracked(root: string, paths: readonly string[]): Promise
   return { paths: missing, ignored: Boolean(ignored) };
 }
 
+const mostToNameInAFolder = 5;
+
+function byFolderWhereMany(paths: readonly string[]): string[] {
+  const counts = new Map<string, number>();
+  for (const folder of paths.map(dirname)) counts.set(folder, (counts.get(folder) ?? 0) + 1);
+  const isCrowded = (folder: string): boolean =>
+    folder !== "." && (counts.get(folder) ?? 0) > mostToNameInAFolder;
+  return [...new Set(paths.map((path) => (isCrowded(dirname(path)) ? dirname(path) : path)))];
+}
+
 /** The command that makes git track them, from the current folder. */
 export function gitAddCommand(root: string, { paths, ignored }: Untracked): string {
   const place = root === process.cwd() ? [] : ["-C", root];
-  return ["git", ...place, "add", ...(ignored ? ["-f"] : []), ...paths].map(shellWord).join(" ");
+  // With -f, a folder would bring in whatever else is ignored there.
+  const what = ignored ? ["-f", ...paths] : byFolderWhereMany(paths);
+  return ["git", ...place, "add", ...what].map(shellWord).join(" ");
 }

@@ -182,6 +182,13 @@ describe("a block", () => {
     expect(read("AGENTS.md")).toBe("Mine.\nMore.\n");
   });
 
+  test.each(["Mine.", "Mine.\n", "Mine.\n\n"])("leaves %j as it was", async (original) => {
+    const { sync, read } = folder({ "AGENTS.md": original });
+    await sync([block("AGENTS.md", "One")]);
+    await sync([]);
+    expect(read("AGENTS.md")).toBe(original);
+  });
+
   test("that was edited is refused", async () => {
     const { sync, read, write } = folder();
     await sync([block("AGENTS.md", "One")]);

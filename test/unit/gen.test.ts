@@ -183,11 +183,14 @@ require("node:module").syncBuiltinESMExports();`;
   });
 });
 
-test("outputs that git does not track are named, with a command that adds them", async () => {
-  const team = project({ ...jsonProject(), ".gitignore": "generated\n" });
-  await execa("git", ["init", "--quiet"], { cwd: team.root });
-  const command = (await team.run(["gen"])).stderr.trim().split("\n").at(-1);
-  expect(command).toContain(rosterNix);
-  await execa("sh", ["-c", command], { cwd: team.root });
-  expect((await team.run(["gen"])).stderr).toBe("");
-});
+test.each(["", "generated\n"])(
+  "untracked outputs are named, with a command that adds them (ignoring %j)",
+  async (ignored) => {
+    const team = project({ ...jsonProject(), ".gitignore": ignored });
+    await execa("git", ["init", "--quiet"], { cwd: team.root });
+    const command = (await team.run(["gen"])).stderr.trim().split("\n").at(-1);
+    expect(command).toContain(rosterNix);
+    await execa("sh", ["-c", command], { cwd: team.root });
+    expect((await team.run(["gen"])).stderr).toBe("");
+  },
+);

@@ -41,15 +41,17 @@ export function mergeBlock(
 
   const [begin, end] = found;
   if (begin === undefined || end === undefined) {
-    const gap = text === "" ? "" : text.endsWith("\n") ? "\n" : "\n\n";
+    const gap = text === "" ? "" : "\n";
     return { text: block ? text + gap + block : text, records, objections: [] };
   }
   const current = hashOf(text.slice(begin.index + begin[0].length, end.index));
   const isOurs = [...recorded, ...records].some(({ hash }) => hash === current);
-  // The blank line that came with the block goes with it.
-  const start = begin.index - Number(!block && text.endsWith("\n\n", begin.index));
+  // The line break that came with the block goes with it, unless that would join two of the user's lines.
+  const stop = end.index + end[0].length;
+  const hasGap = text.endsWith(stop === text.length ? "\n" : "\n\n", begin.index);
+  const start = begin.index - Number(!block && hasGap);
   return {
-    text: splice(text, start, end.index + end[0].length, block ?? ""),
+    text: splice(text, start, stop, block ?? ""),
     records,
     objections: isOurs ? [] : ["the generated block in this file has been edited"],
   };
