@@ -1,4 +1,5 @@
 // Builds dist/: the bundled command and library, the one-file command for hosts, type declarations, and the JSON Schemas.
+
 import { chmodSync, existsSync, mkdtempSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { join } from "node:path";
@@ -8,6 +9,7 @@ import * as z from "zod";
 import { agentInputSchema } from "../src/roster/schema/agent.ts";
 import { rosterSchema } from "../src/roster/schema/roster.ts";
 import { settingsSchema } from "../src/roster/schema/settings.ts";
+import { besideHook, hookBuild } from "./hook-bundle.ts";
 import { hostBundle } from "./host-bundle.ts";
 import { precompileTemplate } from "./precompile-template.ts";
 
@@ -39,11 +41,13 @@ const common: BuildOptions = {
 async function bundle(folder: string): Promise<void> {
   await build({
     ...common,
-    entryPoints: { cli: "src/cli/main.ts", index: "src/index.ts" },
+    entryPoints: { cli: "src/cli/main.ts", index: "src/index.ts", ...besideHook.entryPoints },
+    plugins: [templates, besideHook.plugin],
     outdir: folder,
     // A command loads only the chunks that it needs.
     splitting: true,
   });
+  await build({ ...common, ...hookBuild, outdir: folder });
   chmodSync(join(folder, "cli.js"), 0o755);
   writeFileSync(join(folder, "host.mjs"), await hostBundle(common));
 }

@@ -2,7 +2,7 @@
 import type { PointName } from "./points.ts";
 import type { Registry } from "./registry.ts";
 
-export const hookHarnesses = ["claude-code", "codex"] as const;
+export const hookHarnesses = ["claude-code", "codex", "opencode", "pi"] as const;
 
 export type HookHarness = (typeof hookHarnesses)[number];
 
@@ -13,23 +13,24 @@ interface EventFacts {
   points: readonly PointName[];
   /** The detectors need it. */
   detects?: true;
-  only?: HookHarness;
+  /** The harnesses that send it. By default, all of them. */
+  only?: readonly HookHarness[];
 }
 
 const facts = {
-  SessionStart: { points: ["session.start", "ui.notes"] },
-  SessionEnd: { points: ["session.end"], only: "claude-code" },
+  SessionStart: { points: ["session.start", "ui.notes"], only: ["claude-code", "codex"] },
+  SessionEnd: { points: ["session.end"], only: ["claude-code"] },
   UserPromptSubmit: { guard: "turn.start", points: [], detects: true },
-  // An answer to a failed call cannot end a run, nor can any in Codex, so a stop takes hold at the next call.
+  // An answer to a failed call cannot end a run, nor can any in the other harnesses, so a stop takes hold at the next call.
   PreToolUse: { guard: "tool.before", points: [], detects: true },
   PostToolUse: { points: ["tool.after"], detects: true },
   PostToolUseFailure: {
     points: ["tool.after", "error.classify", "error.repair"],
     detects: true,
-    only: "claude-code",
+    only: ["claude-code", "pi"],
   },
-  PostToolBatch: { points: ["step.end"], only: "claude-code" },
-  Stop: { guard: "turn.verify", points: ["turn.end"], detects: true },
+  PostToolBatch: { points: ["step.end"], only: ["claude-code"] },
+  Stop: { guard: "turn.verify", points: ["turn.end"], detects: true, only: ["claude-code", "codex"] },
 } satisfies Record<string, EventFacts>;
 
 export type HookEvent = keyof typeof facts;

@@ -52,7 +52,8 @@ function judge(call: HookCall): Promise<Verdict> | undefined {
 
 /** A launch inside the project, or on a host, has the hook registered twice. Only one of them records an event. */
 async function isFirst(call: HookCall): Promise<boolean> {
-  const event = fingerprint([call.event, call.payload]);
+  // One plugin may have added to the result that the next one sends.
+  const event = fingerprint([call.event, call.payload.tool_use_id ?? call.payload]);
   const { handled } = await updateSession(sessionKey(call), (session) =>
     session.handled.some(([seen]) => seen === event)
       ? session

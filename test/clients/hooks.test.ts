@@ -1,7 +1,7 @@
 // The config's handlers and the detectors, as the real clients call them.
 import { expect, it } from "vitest";
 import { extendedConfig } from "../support/extensions.ts";
-import { describeClients, oneShot, repeat, sandbox, shell } from "./support/index.ts";
+import { type ClientId, describeClients, oneShot, repeat, sandbox, shell } from "./support/index.ts";
 
 const handlers = `
   { on: "session.start", name: "hello", run: ({ agent }) => "HELLO-" + agent },
@@ -15,13 +15,18 @@ const handlers = `
 
 const poll = shell("echo . >>ticks; wc -l ticks");
 
-async function wired(client: "claude-code" | "codex", extensions = "") {
+async function wired(client: ClientId, extensions = "") {
   const preamble = 'import { existsSync, writeFileSync } from "node:fs";';
   const config = extendedConfig(extensions, { harnesses: [client], detectors: {} }, preamble);
   const box = await sandbox({ files: { "roster.config.ts": config } });
   await box.roster(["trust"]);
   await box.roster(["gen"]);
-  const args = client === "codex" ? ["--dangerously-bypass-approvals-and-sandbox"] : ["--allowed-tools=Bash"];
+  const args = {
+    "claude-code": ["--allowed-tools=Bash"],
+    codex: ["--dangerously-bypass-approvals-and-sandbox"],
+    opencode: [],
+    pi: ["--approve"],
+  }[client];
   const launch = (prompt: string, script) =>
     box.roster(["launch", "dev", "--", ...oneShot[client].slice(1), prompt, ...args], { script });
   return { box, args, launch };
@@ -72,9 +77,23 @@ describeClients("hooks", () => {
     },
   );
 
-  it.each(["claude-code", "codex"] as const)("count each call of a launch of %s once", async (client) => {
-    const { box, launch } = await wired(client);
-    await launch("LOOP", { LOOP: repeat(8, shell("echo . >>ran; echo same")) });
-    expect(box.read("ran")).toBe(".\n".repeat(5));
+  it.each(["opencode", "pi"] as const)("guard %s by the project's files alone", async (client) => {
+    const { box, args } = await wired(client, handlers);
+    const script = { GUARD: [shell("echo forbidden"), shell("echo same")] };
+    const run = await box.ask(client, "GUARD", { script, args, env: { ROSTER_AGENT: "dev" } });
+    expect(run.results("GUARD")).toEqual([
+      expect.stringContaining("NOT-FOR-dev"),
+      expect.stringContaining("same"),
+    ]);
   });
+
+  it.each(["claude-code", "codex", "opencode", "pi"] as const)(
+    "stop a launch of %s, counting each call once",
+    async (client) => {
+      const { box, launch } = await wired(client);
+      const run = await launch("LOOP", { LOOP: repeat(7, shell("echo . >>ran; echo same")) });
+      expect(run.conversation("LOOP").at(-1)?.text).toContain("Loop warning");
+      expect(box.read("ran")).toBe(".\n".repeat(5));
+    },
+  );
 });

@@ -9,6 +9,8 @@ import type { Adapter, Loss, Wiring } from "../adapter.ts";
 import { lossIf } from "../losses.ts";
 import { markdownAgent } from "../parts/agent-file.ts";
 import { launchGate } from "../parts/gate.ts";
+import { hookPlugin } from "../parts/hook-plugin.ts";
+import type { Hooks } from "../parts/hooks.ts";
 import {
   byName,
   localServer,
@@ -41,8 +43,9 @@ function mcpEntry(named: NamedServer): object {
 }
 
 /** OpenCode's hooks are plugins. */
-function hooks(roster: Roster, folder: string, gate?: InstalledGate): Output[] {
-  return roster.spawnGate ? [opencodeGatePlugin(folder, gate)] : [];
+function pluginsOf(roster: Roster, folder: string, hooks?: Hooks, gate?: InstalledGate): Output[] {
+  const forGate = roster.spawnGate ? [opencodeGatePlugin(folder, gate)] : [];
+  return [...forGate, ...hookPlugin("opencode", hooks, `${folder}/plugins`)];
 }
 
 function delegation(roster: Roster, [name, agent]: Named): Permission {
@@ -127,11 +130,16 @@ export const adapter: Adapter = {
   },
   session: { api: "chat", needsModel: true, keys: ["autoCompact"], withProvider: ["contextTokens"] },
 
-  project(roster) {
+  project(roster, hooks) {
     const servers = byName(serversOf(roster, everyone(roster)), mcpEntry);
     return combine([
       team(roster, ".opencode", everyone(roster)),
-      { wanted: [...keys("opencode.json", "json", ["mcp"], servers), ...hooks(roster, ".opencode")] },
+      {
+        wanted: [
+          ...keys("opencode.json", "json", ["mcp"], servers),
+          ...pluginsOf(roster, ".opencode", hooks),
+        ],
+      },
     ]);
   },
 
@@ -149,11 +157,11 @@ export const adapter: Adapter = {
   },
 
   // The role is the prompt of the default agent, since every subagent would read it in `instructions`.
-  launch(roster, name, { runFolder, args, resume, session, env }) {
+  launch(roster, name, { runFolder, args, resume, session, env, hooks }) {
     const self: Named = [name, agentNamed(roster, name)];
     const { fields, losses } = definition(roster, self);
     const gate = launchGate(roster, runFolder);
-    const plugins = hooks(roster, "opencode", gate);
+    const plugins = pluginsOf(roster, "opencode", hooks, gate);
     const parsed = parseJson(env[configVariable] || "{}", configVariable);
     const inherited = (isMap(parsed) ? parsed : {}) as { agent?: object; mcp?: object; plugin?: unknown[] };
     const servers = byName(serversOf(roster, [self]), mcpEntry);

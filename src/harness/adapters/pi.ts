@@ -1,7 +1,9 @@
 // Pi has no subagents, so a role reaches it through `launch`, or in an account through its system prompt's file.
+
 import { agentNamed } from "../../roster/lookup.ts";
 import type { Roster } from "../../roster/types.ts";
 import type { Adapter, Loss } from "../adapter.ts";
+import { hookPlugin } from "../parts/hook-plugin.ts";
 import {
   byName,
   commonEntry,
@@ -70,7 +72,7 @@ export const adapter: Adapter = {
   },
   session: { api: "chat", needsModel: true, keys: ["autoCompact", "theme"], withProvider: ["contextTokens"] },
 
-  project(roster) {
+  project(roster, hooks) {
     const team = everyone(roster);
     const { wanted, losses } = roleFiles(roster);
     return combine([
@@ -79,6 +81,7 @@ export const adapter: Adapter = {
         wanted: keys(".pi/mcp.json", "json", ["mcpServers"], mcpServers(roster, team)),
         losses: sharedServerLosses(roster, team, serversOf(roster, team)),
       },
+      { wanted: hookPlugin("pi", hooks, ".pi/extensions") },
     ]);
   },
 
@@ -92,16 +95,18 @@ export const adapter: Adapter = {
     return { wanted, losses: limitLosses(self) };
   },
 
-  launch(roster, name, { runFolder, args, resume, session }) {
+  launch(roster, name, { runFolder, args, resume, session, hooks }) {
     if (subcommands.includes(args[0] ?? "")) return { args: [...args], env: {}, files: [], losses: [] };
     const agent = agentNamed(roster, name);
     const self: Named = [name, agent];
     const { model, losses } = modelFor("pi", self);
     const settings = piSession(session, agent.effort !== undefined);
+    const plugins = hookPlugin("pi", hooks, "extensions");
     return {
       args: [
         ...flag("--append-system-prompt", `${runFolder}/PROMPT.md`),
         ...flag("--extension", `${runFolder}/roster.js`),
+        ...plugins.flatMap(({ path }) => flag("--extension", `${runFolder}/${path}`)),
         ...settings.args,
         ...flag("--model", model),
         ...flag("--thinking", agent.effort),
@@ -113,6 +118,7 @@ export const adapter: Adapter = {
       files: [
         { path: "PROMPT.md", content: instructionsWithLimits(agent) },
         { path: "roster.js", content: extension(mcpServers(roster, [self]), settings.statements) },
+        ...plugins,
       ],
       losses: [...losses, ...limitLosses(self)],
     };

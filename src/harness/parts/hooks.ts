@@ -27,7 +27,11 @@ export interface Hooks extends HookUse {
 /** For loading the config, beside the handlers' own time. `roster hook` gives up sooner, since Codex allows on a timeout. */
 const spareSeconds = 60;
 
+const fromPlugin = "d=$ROSTER_PLUGIN_FOLDER/../..";
+
 const findProject = {
+  opencode: fromPlugin,
+  pi: fromPlugin,
   "claude-code": "d=$CLAUDE_PROJECT_DIR",
   // Codex does not say where the project is.
   codex: `d=$PWD; until [ -z "$d" ] || [ -e "$d/.codex/hooks.json" ]; do d=\${d%/*}; done`,
@@ -50,26 +54,43 @@ function command(
   return harness === "codex" ? `/bin/sh -c ${shellWord(script)}` : script;
 }
 
-/** By event, as both harnesses write them, after the groups of `others`. */
+function sends(harness: HarnessId, event: HookEvent): boolean {
+  return (hookEvents[event].only ?? hookHarnesses).some((it) => it === harness);
+}
+
+function usesOf(hooks: Hooks | undefined): [HookEvent, EventUse][] {
+  return Object.entries(hooks?.events ?? {}) as [HookEvent, EventUse][];
+}
+
+/** The shell command for each event that the config uses and the harness sends, with its timeout in seconds. */
+export function hookCommands(
+  harness: HookHarness,
+  hooks: Hooks | undefined,
+): [HookEvent, { command: string; timeout: number; guarded: boolean }][] {
+  if (hooks === undefined) return [];
+  return usesOf(hooks)
+    .filter(([event]) => sends(harness, event))
+    .map(([event, use]) => {
+      const timeout = spareSeconds + Math.ceil(use.budgetMs / 1000);
+      return [event, { command: command(harness, event, hooks, use), timeout, guarded: use.guarded }];
+    });
+}
+
+/** By event, as Claude Code and Codex write them, after the groups of `others`. */
 export function hookGroups<Other>(
   harness: HookHarness,
   hooks: Hooks | undefined,
   others: Record<string, Other[]> = {},
 ): Record<string, (Other | HookGroup)[]> {
-  const groups: Record<string, (Other | HookGroup)[]> = { ...others };
-  if (hooks === undefined) return groups;
-  for (const [event, { only = harness }] of Object.entries(hookEvents)) {
-    const use = hooks.events[event as HookEvent];
-    if (use === undefined || only !== harness) continue;
+  const ours = hookCommands(harness, hooks).map(([event, { guarded, ...run }]) => {
     const hook = {
-      type: "command" as const,
-      command: command(harness, event, hooks, use),
-      timeout: spareSeconds + Math.ceil(use.budgetMs / 1000),
-      ...(use.guarded && harness === "claude-code" && { onFailure: "block" }),
+      type: "command",
+      ...run,
+      ...(guarded && harness === "claude-code" && { onFailure: "block" }),
     };
-    groups[event] = [...(groups[event] ?? []), { hooks: [hook] }];
-  }
-  return groups;
+    return [event, [...(others[event] ?? []), { hooks: [hook] }]];
+  });
+  return { ...others, ...Object.fromEntries(ours) };
 }
 
 /** The same, as entries of a file that others write too. */
@@ -81,13 +102,10 @@ export function hookEntries(harness: HookHarness, hooks: Hooks | undefined, path
 
 /** The events that the config uses and the harness will not send. */
 export function hookWarnings(harness: HarnessId, hooks: Hooks | undefined): Problem[] {
-  const isKnown = hookHarnesses.some((it) => it === harness);
-  const unsent = Object.entries(hookEvents)
-    .filter(([event, { only = harness, detects }]) => {
-      const use = hooks?.events[event as HookEvent];
-      // The detectors do without an event that a harness lacks.
-      return use !== undefined && (!isKnown || (only !== harness && (use.budgetMs > 0 || !detects)));
-    })
+  // The detectors make do with a harness's other events, as long as it reports calls.
+  const makesDo = sends(harness, "PostToolUse");
+  const unsent = usesOf(hooks)
+    .filter(([event, { budgetMs }]) => !sends(harness, event) && (budgetMs > 0 || !makesDo))
     .map(([event]) => event);
   if (unsent.length === 0) return [];
   const message = `${harness} does not call \`roster hook\` for ${unsent.join(", ")}, so what the config does at that point is not done there`;
