@@ -9,9 +9,11 @@ const agents = {
   qa: agent({ grants: ["inspect"] }),
 };
 
+/** Its server is slow to start, as on a busy machine. */
 const files = {
   "roster.config.ts": `import { defineTool } from "agent-roster";
 import * as z from "zod";
+if (process.argv.includes("mcp")) await new Promise((done) => setTimeout(done, 3000));
 const tool = (name, more) =>
   defineTool({ name, description: name, input: z.object({}), handler: (_, { agent }) => name + " ran for " + agent, ...more });
 export default {

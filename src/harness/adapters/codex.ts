@@ -10,6 +10,7 @@ import { lossIf } from "../losses.ts";
 import { notice } from "../parts/agent-file.ts";
 import { type HookGroup, overrides, trustedHooks } from "../parts/codex-overrides.ts";
 import { launchGate } from "../parts/gate.ts";
+import { grantServerName } from "../parts/grants.ts";
 import { hookEntries, hookGroups } from "../parts/hooks.ts";
 import {
   byName,
@@ -226,6 +227,8 @@ export const adapter: Adapter = {
         ...byName(serversOf(roster, [self]), (server) => ({
           ...mcpEntry(server),
           ...codexServerLimits(agent, server[0]),
+          // Otherwise Codex begins without the tools of a server that is slow to start.
+          ...(server[0] === grantServerName(name) && { required: true, startup_timeout_sec: 60 }),
         })),
       },
       hooks: trustedHooks(hookGroups("codex", hooks, ownHooks(`${runFolder}/PROMPT.md`, gate))),
