@@ -1,5 +1,6 @@
 import type * as z from "zod";
 import { failure, formatPath, RosterError } from "../roster/finding.ts";
+import { isMap } from "../roster/schema/walk.ts";
 import { checkShape } from "../roster/shape.ts";
 import { quote } from "../roster/text.ts";
 
@@ -22,6 +23,7 @@ export interface Read<T> {
 export function read<S extends z.ZodObject>(what: string, schema: S, written: unknown): Read<z.output<S>> {
   if (written === undefined) return { faults: [] };
   if (written instanceof Unreadable) return { faults: [`${what}: ${written.cause}`] };
+  if (!isMap(written)) return { faults: [`${what}: it must be an object`] };
   const { data, error } = schema.safeParse(written);
   if (error === undefined) return { value: data, faults: [] };
   const explained = checkShape(schema, written, null).problems.map(({ message }) => message);

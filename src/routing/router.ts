@@ -119,6 +119,8 @@ function taskRemarks(task: Task): string[] {
   const inTickets = new Set(task.tickets.flatMap((ticket) => unknown(ticket, ticketSchema.shape)));
   const ignored = [...unknown(task, taskSchema.shape), ...[...inTickets].map((key) => `tickets[].${key}`)];
   if (shapeOf(task) === "single-pass" && task.tickets.length > 0) ignored.push("tickets");
+  // The list decides, so a flag that says otherwise is overruled.
+  if (task.formal_tickets_exist === (task.tickets.length === 0)) ignored.push("formal_tickets_exist");
   return ignored.length > 0
     ? [`task: these keys have no effect: ${some(ignored.map(quote)).join(", ")}`]
     : [];

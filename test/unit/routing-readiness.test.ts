@@ -249,3 +249,11 @@ describe("the readiness table", () => {
     expect(routed(request).mode).toBe(mode);
   });
 });
+
+test("a document that is no object, and a flag that the tickets contradict, are named", () => {
+  expect(routed({ task: [] }).diagnostics).toEqual(["task: it must be an object"]);
+  const remarks = (formal_tickets_exist: boolean) =>
+    routed({ task: { formal_tickets_exist, tickets: [{ id: "a" }] } }).diagnostics;
+  expect(remarks(false)).toEqual([expect.stringContaining("`formal_tickets_exist`")]);
+  expect(remarks(true)).toEqual([]);
+});

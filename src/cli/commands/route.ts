@@ -50,7 +50,7 @@ function taskFrom({ task: file, difficulty, as }: Options): unknown {
 
 export async function run(options: Options): Promise<number> {
   if (options.now !== undefined && !timestamp.safeParse(options.now).success) {
-    note("error: --now takes a time with its zone, such as 2026-01-31T09:00:00Z");
+    note("error: --now takes a time with seconds and a zone, such as 2026-01-31T09:00:00Z");
     return 2;
   }
   const [gathered, companion] = await Promise.all([

@@ -4,7 +4,7 @@ import * as z from "zod";
 export const name = z.string().regex(/\S/, "it is blank");
 export const timestamp = z.iso.datetime({
   offset: true,
-  error: "write a time with its zone, such as 2026-01-31T09:00:00Z",
+  error: "write a time with seconds and a zone, such as 2026-01-31T09:00:00Z",
 });
 export const stateSchema = z.enum(["available", "unavailable", "unknown"]);
 export const selectionScopes = ["current-session", "new-session", "per-agent"] as const;
