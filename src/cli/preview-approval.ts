@@ -1,5 +1,4 @@
 // The only place where a preview is approved.
-import { applyPreview, type Validation, validate } from "../project/routing/previews.ts";
 import { refuse } from "../roster/finding.ts";
 import { type Preview, recordApproval, recordDecline } from "../routing/preview-store.ts";
 import { ask, note } from "./terminal.ts";
@@ -19,29 +18,32 @@ export function describePreview({ id, hash, frozen }: Preview): string[] {
   ];
 }
 
+/** Stops an accident, and not an agent that unsets the variable. */
+export function refuseInAgentSession(command: string): void {
+  const agent = process.env.ROSTER_AGENT;
+  if (agent)
+    refuse("approval", `this is a session of the agent ${agent}; a person runs \`${command}\` outside it`);
+}
+
+/** Undefined when nobody can be asked. */
+export async function isApproved(question: string, options: ApprovalOptions): Promise<boolean | undefined> {
+  const answer = options.yes ? "yes" : options.json ? undefined : await ask(`${question} [y/N] `);
+  return answer === undefined ? undefined : /^y(es)?$/i.test(answer);
+}
+
 /** Shows the preview, and records the answer against the hash of what was shown. */
 export async function seekApproval(
   preview: Preview,
-  { yes, json }: ApprovalOptions,
+  options: ApprovalOptions,
 ): Promise<"approved" | "declined" | "unanswered"> {
-  const agent = process.env.ROSTER_AGENT;
-  if (agent) {
-    const command = `roster preview approve ${preview.id}`;
-    refuse("approval", `this is a session of the agent ${agent}; a person runs \`${command}\` outside it`);
-  }
+  refuseInAgentSession(`roster preview approve ${preview.id}`);
   note(describePreview(preview).join("\n"));
-  const answer = yes ? "yes" : json ? undefined : await ask("Approve this change? [y/N] ");
+  const answer = await isApproved("Approve this change?", options);
   if (answer === undefined) return "unanswered";
-  const isApproved = /^y(es)?$/i.test(answer);
-  await (isApproved ? recordApproval(preview.id, preview.hash) : recordDecline(preview.id));
-  return isApproved ? "approved" : "declined";
+  await (answer ? recordApproval(preview.id, preview.hash) : recordDecline(preview.id));
+  return answer ? "approved" : "declined";
 }
 
 export function howToApprove({ id }: Preview): string {
   return `not approved; read the diff, then run \`roster preview approve ${id}\` in a terminal or with --yes`;
-}
-
-export async function applyAndValidate({ id, frozen }: Preview): Promise<Validation> {
-  await applyPreview(id, frozen);
-  return validate(frozen, { id });
 }

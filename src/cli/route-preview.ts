@@ -4,13 +4,8 @@ import { previewConfig, targetsOf } from "../project/routing/previews.ts";
 import type { Gathered } from "../project/routing/route.ts";
 import { decide, type Routed } from "../routing/router.ts";
 import type { ApplyMode } from "../routing/written-plan.ts";
-import {
-  type ApprovalOptions,
-  applyAndValidate,
-  describePreview,
-  howToApprove,
-  seekApproval,
-} from "./preview-approval.ts";
+import { type ApplyOptions, applyAndValidate } from "./preview-apply.ts";
+import { describePreview, howToApprove, seekApproval } from "./preview-approval.ts";
 
 export interface Outcome {
   routed: Routed;
@@ -23,7 +18,7 @@ export interface Outcome {
 export async function previewOrApply(
   routed: Routed,
   { request, probed }: Gathered,
-  options: ApprovalOptions & { apply?: boolean },
+  options: ApplyOptions & { apply?: boolean },
 ): Promise<Outcome> {
   const { execution_config: config, diagnostics } = routed.result;
   const failed = (mode: ApplyMode, ...causes: string[]): Outcome => {
@@ -45,7 +40,7 @@ export async function previewOrApply(
       const fallback = decide({ ...request, declined: true });
       return { routed: fallback, mode: "plan-only", ok: fallback.ready !== undefined, lines: [] };
     }
-    const { valid, message, details } = await applyAndValidate(preview);
+    const { valid, message, details } = await applyAndValidate(preview.id, options);
     return valid
       ? { routed, mode: "applied", ok: true, lines: [message] }
       : failed("applied", message, ...details);

@@ -54,6 +54,13 @@ export function profileInForce(harness: string, workspace: string): ProfileRecor
   return global?.saved_by === "setup" ? global : own;
 }
 
+/** What to tell whoever reads a profile that no person has confirmed. */
+export function toolCaveat(record: ProfileRecord | undefined): string[] {
+  return record?.saved_by === "tool"
+    ? ["profile: a tool saved it, so no launch uses it until a person confirms it with `roster setup`"]
+    : [];
+}
+
 export function storeProfile(record: ProfileRecord): Promise<void> {
   const path = pathOf(record.profile.host.id, workspaceOf(record.profile));
   const write = (): void => writeAtomically(path, formatJson(record), { mode: 0o600 });

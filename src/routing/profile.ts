@@ -1,4 +1,5 @@
 // What a profile binds, and whether that still holds on a host.
+import { isDeepStrictEqual } from "node:util";
 import { quote } from "../roster/text.ts";
 import { type TierName, tierNames } from "../roster/tiers.ts";
 import { demands } from "./difficulty.ts";
@@ -21,6 +22,15 @@ export function bindingOf({ model_mode, tiers, single_model }: Profile, tier: Ti
 
 export function modelsOf(profile: Profile): string[] {
   return [...new Set(tierNames.map((tier) => bindingOf(profile, tier).model))];
+}
+
+/** Whether every tier has the same model and effort in both. */
+export function bindAlike(left: Profile, right: Profile): boolean {
+  const bindings = (profile: Profile): unknown[] =>
+    tierNames
+      .map((tier) => bindingOf(profile, tier))
+      .map(({ model, effort }) => [model, requestFrom(effort)]);
+  return isDeepStrictEqual(bindings(left), bindings(right));
 }
 
 /** The folder that a project's profile is for. */

@@ -14,13 +14,19 @@ export interface ModelChoice {
 
 export function resolveTier(tier: TierName, harness: string, directory: string): ModelChoice {
   const workspace = workspaceAround(directory);
-  const { profile, scale } =
+  const { profile, scale, saved_by } =
     profileInForce(harness, workspace) ??
     refuse(
       "profile",
       `the tier ${quote(tier)} needs a profile for ${harness}, and ${quote(workspace)} has none; run \`roster setup --harness ${harness}\``,
     );
   const { model, effort } = bindingOf(profile, tier);
+  // A launch asks nobody, so an agent's tool call must not decide what it runs.
+  if (saved_by !== "setup")
+    refuse(
+      "profile",
+      `a tool saved the profile that binds the tier ${quote(tier)} to ${quote(model)}; confirm or change it with \`roster setup --harness ${harness}\``,
+    );
   const request = requestFrom(effort);
   return { model, effort: request && resolveEffort(request, scale) };
 }

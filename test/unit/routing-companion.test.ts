@@ -4,6 +4,7 @@ import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js"
 import { route } from "agent-roster";
 import { expect, onTestFinished, test } from "vitest";
 import { handshake, mismatches } from "../../src/mcp/handshake.ts";
+import { resolveTier } from "../../src/routing/tier.ts";
 import { cliPath } from "../support/cli.ts";
 import { tiered } from "../support/routing.ts";
 import { machine, tiers } from "../support/routing-machine.ts";
@@ -63,6 +64,18 @@ test("a real MCP client drives all eight tools", async () => {
   expect((await route({ directory: root })).diagnostics).toEqual([
     expect.stringContaining("a tool saved it"),
   ]);
+  const launched = () => resolveTier("routine", "claude-code", root).model;
+  expect(launched).toThrow("a tool saved the profile that binds the tier `routine` to `ash`");
+  expect((await call("get_profile")).message).toContain("a tool saved it");
+  const asAgent = await run(["setup", "--yes"], { env: { ROSTER_AGENT: "dev" } });
+  expect(asAgent.stderr).toContain("a session of the agent dev");
+  await run(["setup", "--yes"]);
+  await call("save_profile", { profile });
+  expect(launched(), "the same bindings stay confirmed").toBe("ash");
+  await call("save_profile", { profile: { ...profile, tiers: { ...profile.tiers, routine: review } } });
+  expect(launched).toThrow("a tool saved");
+  await call("save_profile", { profile });
+
   const { preview_id, ...preview } = await call("preview_configuration", { config });
   const target = join(root, ".claude/settings.local.json");
   expect(preview).toMatchObject({

@@ -6,6 +6,7 @@ import { syncFiles } from "../../src/files/apply.ts";
 import { applyPreview, previewChoice, previewConfig, validate } from "../../src/project/routing/previews.ts";
 import { recordApproval, recordDecline } from "../../src/routing/preview-store.ts";
 import { type Files, temporaryFolder } from "../support/cli.ts";
+import { agent } from "../support/rosters.ts";
 import { hoursLater, machine, tiers } from "../support/routing-machine.ts";
 
 const file = ".claude/settings.local.json";
@@ -137,4 +138,26 @@ test("the command line needs a terminal or --yes, and no agent's session, to app
   expect(asAgent.stderr).toContain("a session of the agent dev");
   expect((await run(["preview", "apply", preview.id])).stderr).toContain("nobody has approved");
   expect(tree()).toEqual({});
+});
+
+test("the command line applies under the guards and observers of effects", async () => {
+  const { run, read, tree, preview, approve } = await previewed({
+    "agents/dev.ts": `export default ${JSON.stringify(agent())};`,
+    "roster.config.ts": `
+import { appendFileSync } from "node:fs";
+import { defineConfig, defineHandler } from "agent-roster";
+export default defineConfig({ mediator: "owner", extensions: [
+  defineHandler({ on: "effect.before", name: "freeze", run: () => ({ decision: process.env.VERDICT, reason: "frozen" }) }),
+  defineHandler({ on: "effect.after", name: "trace", run: ({ detail }) => appendFileSync("trace", detail.tool) }),
+] });`,
+  });
+  const before = tree();
+  const under = (VERDICT: string, ...args: string[]) => run(["--trust", ...args], { env: { VERDICT } });
+  const denied = await under("deny", "route", "--apply", "--yes");
+  expect([denied.exitCode, denied.stdout]).toEqual([1, expect.stringContaining("apply: denied: frozen")]);
+  await approve();
+  expect((await under("ask", "preview", "apply", preview.id)).stderr).toContain("got no yes: frozen");
+  expect(tree()).toEqual(before);
+  expect((await under("allow", "preview", "apply", preview.id)).exitCode).toBe(0);
+  expect([read("trace"), JSON.parse(read(file)).model]).toEqual(["apply_configuration", "cedar"]);
 });

@@ -1,12 +1,8 @@
-import {
-  applyPreview,
-  validate as readBack,
-  targetsOf,
-  type Validation,
-} from "../../project/routing/previews.ts";
+import { validate as readBack, targetsOf, type Validation } from "../../project/routing/previews.ts";
 import { refuse } from "../../roster/finding.ts";
 import { openPreview, recordDecline, storedPreview } from "../../routing/preview-store.ts";
 import type { CommonOptions, ExitCode } from "../command.ts";
+import { applyGuarded } from "../preview-apply.ts";
 import { type ApprovalOptions, describePreview, howToApprove, seekApproval } from "../preview-approval.ts";
 import { printJson, printLines } from "../terminal.ts";
 
@@ -58,7 +54,7 @@ export const decline: Run = async (options, [id]) => {
 };
 
 export const apply: Run = async (options, [id]) => {
-  const applied_targets = await applyPreview(id, options);
+  const applied_targets = await applyGuarded(id, options);
   if (!options.json) printLines(applied_targets.map((path) => `wrote ${path}`));
   return reportValidation(options, await readBack(options, { id }), { preview_id: id, applied_targets });
 };

@@ -9,12 +9,18 @@ import { type HarnessId, harnessIds } from "../../roster/harness-ids.ts";
 import { tierNames } from "../../roster/tiers.ts";
 import { amended, answersIn } from "../../routing/answers.ts";
 import { bindingOf } from "../../routing/profile.ts";
-import { profileInForce, removeProfile, storedProfile } from "../../routing/profile-store.ts";
+import { profileInForce, removeProfile, storedProfile, toolCaveat } from "../../routing/profile-store.ts";
 import type { Profile, Scope } from "../../routing/schema/profile.ts";
 import { workspaceAround } from "../../routing/workspace.ts";
 import type { CommonOptions, ExitCode } from "../command.ts";
 import { checkCompanion } from "../companion.ts";
-import { type ApprovalOptions, applyAndValidate, howToApprove, seekApproval } from "../preview-approval.ts";
+import { applyAndValidate } from "../preview-apply.ts";
+import {
+  type ApprovalOptions,
+  howToApprove,
+  refuseInAgentSession,
+  seekApproval,
+} from "../preview-approval.ts";
 import { pick, questionnaire } from "../questionnaire.ts";
 import { type AnswerFlags, answersFrom, usageFault } from "../setup-flags.ts";
 import { note, printJson, printLines } from "../terminal.ts";
@@ -37,11 +43,13 @@ async function check(options: Options): Promise<ExitCode> {
   const [status, companion] = await Promise.all([setupStatus(place, record), checkCompanion(options)]);
   const ok = status.configured && !status.stale && companion.state === "ready";
   const standing = !status.configured ? "missing; run `roster setup`" : status.stale ? "stale" : status.scope;
-  if (options.json) printJson({ ok, ...status, companion_status: companion.state });
+  if (options.json)
+    printJson({ ok, ...status, saved_by: record?.saved_by ?? null, companion_status: companion.state });
   else
     printLines([
       `Profile for ${harness}: ${standing}`,
       ...status.stale_reasons,
+      ...toolCaveat(record),
       `Companion: ${companion.state}`,
     ]);
   for (const reason of companion.reasons) note(reason);
@@ -49,6 +57,7 @@ async function check(options: Options): Promise<ExitCode> {
 }
 
 async function reset({ scope = "project", ...options }: Options): Promise<ExitCode> {
+  refuseInAgentSession("roster setup --reset");
   const { harness, workspace } = await placeOf(options);
   const cleared = removeProfile(harness, scope, workspace);
   if (options.json) printJson({ ok: true, cleared, host_id: harness, scope });
@@ -83,12 +92,13 @@ async function switchTo(model: string, place: Place, options: Options, isAsking:
   const preview = await previewChoice(place, { model });
   const answer = await seekApproval(preview, options);
   if (answer !== "approved") return [remedy, ...(answer === "unanswered" ? [howToApprove(preview)] : [])];
-  const { valid, message, details } = await applyAndValidate(preview);
+  const { valid, message, details } = await applyAndValidate(preview.id, options);
   if (valid) note(message);
   return valid ? [] : [message, ...details];
 }
 
 async function configure(options: Options): Promise<ExitCode> {
+  refuseInAgentSession("roster setup");
   const given = answersFrom(options);
   const isAnswered = options.yes || options.apply || Object.values(given).some((it) => it !== undefined);
   const isAsking = !isAnswered && !options.json && process.stdin.isTTY === true && process.stderr.isTTY;

@@ -11,6 +11,7 @@ import {
   profileInForce,
   removeProfile,
   storedProfile,
+  toolCaveat,
 } from "../../routing/profile-store.ts";
 import { hostSchema } from "../../routing/schema/host.ts";
 import { profileSchema, type Scope, scopeSchema } from "../../routing/schema/profile.ts";
@@ -77,9 +78,9 @@ function profileTools(where: Locate): Tool[] {
       input: scoped,
       output: z.object({ found: z.boolean(), profile: profileSchema.optional(), message: text.optional() }),
       async handler(input) {
-        const profile = recordFor(await placeOf(where(input)), input.scope)?.profile;
-        return profile
-          ? { found: true, profile }
+        const record = recordFor(await placeOf(where(input)), input.scope);
+        return record
+          ? { found: true, profile: record.profile, message: toolCaveat(record)[0] }
           : { found: false, message: "There is none; run `roster setup`." };
       },
     }),
@@ -97,8 +98,10 @@ function profileTools(where: Locate): Tool[] {
         const earlier = recordFor(place, profile.scope.type);
         const { confirmed, program } = earlier ?? recordFor(place, undefined) ?? {};
         const record = { profile, saved_by: "tool" as const, confirmed, program };
-        const saved = await saveProfile(record, await survey(place, record), earlier?.profile);
-        return { success: true, message: `Saved the ${profile.scope.type} profile.`, profile: saved };
+        const saved = await saveProfile(record, await survey(place, record), earlier);
+        const caveat = toolCaveat(recordFor(place, profile.scope.type));
+        const message = [`Saved the ${profile.scope.type} profile.`, ...caveat].join("\n");
+        return { success: true, message, profile: saved };
       },
     }),
     tool({

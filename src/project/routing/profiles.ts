@@ -1,7 +1,7 @@
 // Checks and stores a profile, and says how a stored one stands.
 import { caught } from "../../config/reader.ts";
 import { RosterError } from "../../roster/finding.ts";
-import { fallingEfforts, staleReasons } from "../../routing/profile.ts";
+import { bindAlike, fallingEfforts, modelsOf, staleReasons } from "../../routing/profile.ts";
 import { type ProfileRecord, storeProfile } from "../../routing/profile-store.ts";
 import { refuseFaults } from "../../routing/read.ts";
 import type { Profile, Scope } from "../../routing/schema/profile.ts";
@@ -47,16 +47,19 @@ export async function setupStatus(place: Place, record: ProfileRecord | undefine
 export async function saveProfile(
   record: Omit<ProfileRecord, "version" | "scale">,
   found: Survey,
-  earlier: Profile | undefined,
+  earlier: ProfileRecord | undefined,
 ): Promise<Profile> {
   const { facts } = found;
   const unfit = whyStale(record.profile, found);
-  const isModelWrong = unfit.some((reason) => reason.includes("the model"));
+  const isModelWrong = modelsOf(record.profile).some((model) => !facts.models.includes(model));
   const offer = isModelWrong ? [`the host's models are ${facts.models.join(", ") || "unknown"}`] : [];
   refuseFaults("profile", [...unfit, ...offer, ...fallingEfforts(record.profile, facts)]);
   const updated_at = new Date().toISOString();
-  const profile = { ...record.profile, created_at: earlier?.created_at ?? updated_at, updated_at };
+  const profile = { ...record.profile, created_at: earlier?.profile.created_at ?? updated_at, updated_at };
   const scale = { efforts: facts.efforts, defaultEffort: facts.defaultEffort };
-  await storeProfile({ version: 1, ...record, profile, scale });
+  // Saving again what a person chose does not undo their confirmation.
+  const isConfirmed = earlier?.saved_by === "setup" && bindAlike(earlier.profile, profile);
+  const saved_by = isConfirmed ? "setup" : record.saved_by;
+  await storeProfile({ version: 1, ...record, profile, saved_by, scale });
   return profile;
 }

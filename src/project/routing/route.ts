@@ -6,7 +6,7 @@ import { RosterError } from "../../roster/finding.ts";
 import { type HarnessId, harnessIds } from "../../roster/harness-ids.ts";
 import { valueAt } from "../../roster/schema/walk.ts";
 import { type DecisionSource, judge, policyFrom } from "../../routing/decision.ts";
-import { profileInForce } from "../../routing/profile-store.ts";
+import { profileInForce, toolCaveat } from "../../routing/profile-store.ts";
 import { decide, type Routed, type RouteRequest } from "../../routing/router.ts";
 import { profileSchema } from "../../routing/schema/profile.ts";
 import { readTask } from "../../routing/schema/task.ts";
@@ -46,7 +46,7 @@ async function aboutHost(options: RouteOptions, now: Date): Promise<Part> {
   if (host !== undefined) {
     const id = harnessNamed(valueAt(host, ["host_id"]));
     const record = id && profile === undefined ? profileInForce(id, workspaceAround(folder)) : undefined;
-    return record ? { profile: record.profile, stored: true } : {};
+    return record ? { profile: record.profile, stored: true, notes: toolCaveat(record) } : {};
   }
 
   // A profile for a host that roster does not know says nothing of the client that happens to be installed.
@@ -61,8 +61,7 @@ async function aboutHost(options: RouteOptions, now: Date): Promise<Part> {
   // Nobody has said what this harness runs, which is not evidence that it runs nothing.
   if (found.observation?.models === undefined && found.host.available_models.length === 0)
     return { ...own, notes: found.notes };
-  const byTool =
-    own.stored && record?.saved_by === "tool" ? ["profile: a tool saved it, and not `roster setup`"] : [];
+  const byTool = own.stored ? toolCaveat(record) : [];
   const active = options.active === undefined ? found.active : options.active;
   return { ...own, host: found.host, active, notes: [...found.notes, ...byTool], probed: { place, found } };
 }

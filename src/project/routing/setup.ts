@@ -30,6 +30,6 @@ export function setUp(place: Place, { scope, program, observation, answers }: Se
     ...bound,
     capabilities: { subagents, threads, parallelism, concurrency: answers.concurrency },
   };
-  const earlier = storedProfile(harness, scope, workspace)?.profile;
+  const earlier = storedProfile(harness, scope, workspace);
   return saveProfile({ profile, saved_by: "setup", confirmed, program }, found, earlier);
 }
