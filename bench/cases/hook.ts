@@ -8,10 +8,12 @@ export default function hook(scratch: string): Figure[] {
   cpSync(join(repository, "examples/programmable"), cwd, { recursive: true });
   const home = folderWith(scratch, {});
   const env = { XDG_CONFIG_HOME: home, XDG_DATA_HOME: home, XDG_STATE_HOME: home };
-  const config = `export default { mediator: "owner", detectors: { repeatedCall: false }, defaults: {
-    principles: ["Be exact."], context: { workingDirectory: "~" }, constraints: ["Stay in scope."] } };`;
-  const plain = folderWith(scratch, { "roster.config.ts": config });
-  cpSync(join(cwd, "agents"), join(plain, "agents"), { recursive: true });
+  const agent = `export default { role: "Builds things.", principles: ["Be exact."], delegation: { escalation: "owner" },
+    context: { workingDirectory: "~" }, constraints: ["Stay in scope."] };`;
+  const plain = folderWith(scratch, {
+    "roster.config.ts": 'export default { mediator: "owner", detectors: { repeatedCall: false } };',
+    ...Object.fromEntries(Array.from({ length: 10 }, (_, at) => [`agents/a${at}.ts`, agent])),
+  });
 
   const input = JSON.stringify({ session_id: "s", tool_name: "Bash", tool_input: { command: "ls" } });
   const figure = (what: string, folder: string, event: string, target?: number): Figure => {
@@ -24,6 +26,6 @@ export default function hook(scratch: string): Figure[] {
   return [
     figure("A hook with no handler", plain, "PreToolUse", 2),
     figure("A hook that feeds the built-in detectors", plain, "PostToolUse", 2),
-    figure("A hook with a guard", cwd, "PreToolUse"),
+    figure("A hook with a guard, in a config that imports zod", cwd, "PreToolUse"),
   ];
 }
