@@ -17,7 +17,11 @@ const lazyBuiltIns: Plugin = {
   setup(bundler): void {
     bundler.onResolve({ filter: /^node:/ }, ({ path }) => ({ path, namespace: "built-in" }));
     bundler.onLoad({ filter: /./, namespace: "built-in" }, ({ path }) => ({
-      contents: `module.exports = process.getBuiltinModule("${path}");`,
+      // Even so, crypto is slow to load, and many calls hash nothing.
+      contents:
+        path === "node:crypto"
+          ? `export const createHash = (name) => process.getBuiltinModule("${path}").createHash(name);`
+          : `module.exports = process.getBuiltinModule("${path}");`,
     }));
   },
 };

@@ -1,10 +1,10 @@
 // Keeps a project's plan and compiled code between calls. An entry holds only while the trust record and every file
 // that went into it are unchanged, and it lies beside the trust store, so whoever can forge it can grant trust anyway.
-import { createHash } from "node:crypto";
+// It compares texts and not hashes, as loading node:crypto would add a tenth to a call.
 import { readdirSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { agentsFolder, configFilesIn } from "../config/discover.ts";
-import { trustRecordPath, userFolder } from "../config/user-folders.ts";
+import { trustFolder, userFolder } from "../config/user-folders.ts";
 import type { ExtensionLayer } from "../extensions/read.ts";
 import { readText } from "../files/decode.ts";
 import type { HookPlan } from "./plan.ts";
@@ -12,15 +12,13 @@ import type { HookPlan } from "./plan.ts";
 export interface CacheEntry {
   version: 1;
   surroundings: string;
+  /** The name of the project's file in the trust store. */
+  record: string;
   /** By absolute path. */
-  digests: Record<string, string>;
+  texts: Record<string, string>;
   plan: HookPlan;
   /** The bundle of each config that has handlers. */
   code: [ExtensionLayer, string][];
-}
-
-export function digest(text: string): string {
-  return createHash("sha256").update(text).digest("hex");
 }
 
 function orNull<T>(read: () => T): T | null {
@@ -32,13 +30,14 @@ function orNull<T>(read: () => T): T | null {
 }
 
 export function cachePath(root: string, trustOnce: boolean): string {
-  return join(userFolder("XDG_DATA_HOME"), "hooks", `${digest(root)}${trustOnce ? ".once" : ""}.json`);
+  const { dev, ino } = statSync(root);
+  return join(userFolder("XDG_DATA_HOME"), "hooks", `${dev}-${ino}${trustOnce ? ".once" : ""}.json`);
 }
 
 /** What decides whether the project may run, and which files it is made of. */
-export function surroundingsOf(root: string): string {
+export function surroundingsOf(root: string, record: string): string {
   const user = userFolder("XDG_CONFIG_HOME");
-  const texts = [trustRecordPath(root), join(root, "tsconfig.json"), join(root, "package.json")];
+  const texts = [join(trustFolder(), record), join(root, "tsconfig.json"), join(root, "package.json")];
   const facts = [
     [import.meta.url, statSync(new URL(import.meta.url)).ctimeMs, process.version],
     [root, statSync(root).uid, configFilesIn(root), orNull(() => readdirSync(join(root, agentsFolder)))],
@@ -46,17 +45,15 @@ export function surroundingsOf(root: string): string {
     [user, configFilesIn(user, "config").map((file) => statSync(join(user, file)).ino)],
     texts.map((path) => orNull(() => readFileSync(path, "utf8"))),
   ];
-  return digest(JSON.stringify(facts));
+  return JSON.stringify(facts);
 }
 
 /** Undefined when there is none, or it is damaged or out of date. */
-export function readCache(path: string, surroundings: string): CacheEntry | undefined {
+export function readCache(path: string, root: string): CacheEntry | undefined {
   const fresh = orNull(() => {
     const entry: CacheEntry = JSON.parse(readFileSync(path, "utf8"));
-    if (entry.version !== 1 || entry.surroundings !== surroundings) return null;
-    return Object.entries(entry.digests).every(([file, was]) => digest(readText("/", file)) === was)
-      ? entry
-      : null;
+    if (entry.version !== 1 || entry.surroundings !== surroundingsOf(root, entry.record)) return null;
+    return Object.entries(entry.texts).every(([file, was]) => readText("/", file) === was) ? entry : null;
   });
   return fresh ?? undefined;
 }

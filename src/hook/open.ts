@@ -1,7 +1,9 @@
 // Finds a hook's plan, and loads the handlers only for an event that has some.
+
 import { readFileSync } from "node:fs";
-import { join } from "node:path";
+import { basename, join } from "node:path";
 import { discoverProject, findProjectRoot } from "../config/discover.ts";
+import { trustRecordPath } from "../config/user-folders.ts";
 import type { Registry } from "../extensions/registry.ts";
 import { cachePath, readCache, surroundingsOf } from "./cache.ts";
 import { type HookPlan, hostPlanFile } from "./plan.ts";
@@ -33,17 +35,19 @@ export async function openHooks(where: Where, beforeCode: () => Promise<void>): 
   const { directory, trust = false } = where;
   if (where.deployed) return openDeployed(directory);
   const root = findProjectRoot(directory) ?? discoverProject(directory).root;
-  // Taken first, so that a change during the load leaves the entry out of date.
-  const [path, surroundings] = [cachePath(root, trust), surroundingsOf(root)];
-  const cached = readCache(path, surroundings);
+  const path = cachePath(root, trust);
+  const cached = readCache(path, root);
   if (cached !== undefined) {
     const registry = async (): Promise<Registry> => (await import("./revive.ts")).cachedRegistry(cached.code);
     return { root, plan: cached.plan, registry };
   }
+  const record = basename(trustRecordPath(root));
+  // Taken first, so that a change during the load leaves the entry out of date.
+  const surroundings = surroundingsOf(root, record);
   const { prepare, writeCache } = await import("./prepare.ts");
   await beforeCode();
   const { registry, entry } = await prepare(root, trust);
   // Without a cache, the next call is only slower.
-  await writeCache(path, { ...entry, surroundings }).catch(() => undefined);
+  await writeCache(path, { ...entry, record, surroundings }).catch(() => undefined);
   return { root, plan: entry.plan, registry: async () => registry };
 }

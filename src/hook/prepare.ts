@@ -11,7 +11,7 @@ import { withLock } from "../files/lock.ts";
 import { writeAtomically } from "../files/write.ts";
 import { hasErrors, RosterError } from "../roster/finding.ts";
 import type { Roster } from "../roster/types.ts";
-import { type CacheEntry, digest } from "./cache.ts";
+import type { CacheEntry } from "./cache.ts";
 import type { HookPlan } from "./plan.ts";
 
 export function planOf({ agents, detectors, mediator }: Roster, registry: Registry): HookPlan {
@@ -39,7 +39,7 @@ function textsOf(compiled: Compiled | undefined): [string, string][] {
 export async function prepare(
   directory: string,
   trust: boolean,
-): Promise<{ registry: Registry; entry: Omit<CacheEntry, "surroundings"> }> {
+): Promise<{ registry: Registry; entry: Omit<CacheEntry, "record" | "surroundings"> }> {
   const project = await openProject({ directory, trust });
   const found = discoverUserConfig();
   const personal = found && (await compile(found));
@@ -49,9 +49,11 @@ export async function prepare(
   if (roster === undefined || hasErrors(all))
     throw new RosterError(all.filter(({ severity }) => severity === "error"));
   const texts = [...textsOf(project), ...textsOf(personal), ...sources.json, ...(user?.sources.json ?? [])];
-  const digests = Object.fromEntries(texts.map(([file, text]) => [file, digest(text)]));
   const code = [...codeOf(personal, user?.registered), ...codeOf(project, registry.registered.at(-1))];
-  return { registry, entry: { version: 1, digests, plan: planOf(roster, registry), code } };
+  return {
+    registry,
+    entry: { version: 1, texts: Object.fromEntries(texts), plan: planOf(roster, registry), code },
+  };
 }
 
 export function writeCache(path: string, entry: CacheEntry): Promise<void> {
