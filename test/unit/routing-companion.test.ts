@@ -1,3 +1,4 @@
+import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
@@ -10,7 +11,7 @@ import { tiered } from "../support/routing.ts";
 import { machine, tiers } from "../support/routing-machine.ts";
 
 test("a real MCP client drives all eight tools", async () => {
-  const { root, env, run, tree, read } = machine();
+  const { root, bin, env, run, tree, read } = machine();
   const client = new Client({ name: "test", version: "1" });
   await client.connect(
     new StdioClientTransport({ command: process.execPath, args: [cliPath, "mcp"], cwd: root, env }),
@@ -98,6 +99,11 @@ test("a real MCP client drives all eight tools", async () => {
 
   expect(await call("reset_profile")).toMatchObject({ cleared: true, scope: "project" });
   expect(await call("preview_configuration", { config })).toContain("run `roster setup`");
+
+  rmSync(join(bin, "claude"));
+  expect(await call("get_setup_status")).toMatchObject({ configured: false, host_id: "generic" });
+  expect(await call("get_profile")).toMatchObject({ found: false });
+  expect(await call("reset_profile")).toMatchObject({ cleared: false });
 });
 
 test("a call is answered even when its client has already closed stdin", async () => {

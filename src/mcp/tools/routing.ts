@@ -56,7 +56,7 @@ function profileTools(where: Locate): Tool[] {
         stale_reasons: z.array(text),
       }),
       async handler(input) {
-        const place = await placeOf(where(input));
+        const place = await placeOf(where(input), "generic");
         return setupStatus(place, recordFor(place, input.scope));
       },
     }),
@@ -78,7 +78,7 @@ function profileTools(where: Locate): Tool[] {
       input: scoped,
       output: z.object({ found: z.boolean(), profile: profileSchema.optional(), message: text.optional() }),
       async handler(input) {
-        const record = recordFor(await placeOf(where(input)), input.scope);
+        const record = recordFor(await placeOf(where(input), "generic"), input.scope);
         return record
           ? { found: true, profile: record.profile, message: toolCaveat(record)[0] }
           : { found: false, message: "There is none; run `roster setup`." };
@@ -116,7 +116,7 @@ function profileTools(where: Locate): Tool[] {
         scope: scopeSchema,
       }),
       async handler({ scope = "project", ...input }) {
-        const { harness, workspace } = await placeOf(where(input));
+        const { harness, workspace } = await placeOf(where(input), "generic");
         const cleared = removeProfile(harness, scope, workspace);
         const message = cleared ? `Deleted the ${scope} profile.` : `There was no ${scope} profile.`;
         return { success: true, cleared, reset: cleared, host_id: harness, scope, message };

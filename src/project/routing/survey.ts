@@ -43,12 +43,14 @@ export function configuredHarness(workspace: string): HarnessId | undefined {
     ?.id;
 }
 
-export async function placeOf(where: Where): Promise<Place> {
+/** `otherwise` is for a question that has an answer on a machine with no harness. */
+export async function placeOf(where: Where, otherwise?: HarnessId): Promise<Place> {
   const workspace = workspaceAround(where.workspace ?? ".");
   const harness =
     where.harness ??
     configuredHarness(workspace) ??
     (await installedHarnesses())[0] ??
+    otherwise ??
     refuse("probe", "no harness is on the PATH; install one, or run `roster setup --harness generic`");
   return { harness, workspace };
 }
