@@ -24,11 +24,13 @@ function tier(name: string, timeout: number, options: { fileParallelism?: boolea
 
 export default defineConfig({
   test: {
+    // The default leaves a core idle, and these tests mostly wait for other processes.
+    maxWorkers: "100%",
     globalSetup: "test/support/tiers-setup.ts",
     projects: [
       tier("unit", 2 * MINUTE),
       tier("nix", 5 * MINUTE),
-      tier("modules", 20 * MINUTE),
+      tier("modules", 40 * MINUTE),
       tier("host", 20 * MINUTE, { fileParallelism: false }),
       tier("clients", 5 * MINUTE, { fileParallelism: false }),
     ],

@@ -26,7 +26,7 @@ let
 
   coreutils = pkgs.linkPrograms "coreutils-links" (words ''
     basename cat chgrp chmod chown comm cp cut date dirname echo expr false head id install ln ls mkdir mkfifo
-    mktemp mv printf pwd readlink realpath rm rmdir seq sha256sum sleep sort stat sync tail tee test timeout
+    mktemp mv printenv printf pwd readlink realpath rm rmdir seq sha256sum sleep sort stat sync tail tee test timeout
     touch tr true uname uniq wc whoami
   '');
 
