@@ -4,6 +4,7 @@ import { pathToFileURL } from "node:url";
 import { expect, test, vi } from "vitest";
 import { compile } from "../../src/config/compile.ts";
 import { discoverProject } from "../../src/config/discover.ts";
+import { folderIdentity } from "../../src/config/edit/journal.ts";
 import { loadProject } from "../../src/config/load.ts";
 import { pinOf } from "../../src/config/pin.ts";
 import { grantTrust } from "../../src/config/trust-store.ts";
@@ -57,7 +58,18 @@ test("a rename killed at any step leaves whole files, and the next run settles i
   expect(outcomes.some(isHalfDone)).toBe(true);
 });
 
-const journal = (...changes) => ({ ".roster-edit.json": { version: 1, changes } });
+const journal = ({ root }, ...changes) => ({
+  ".roster-edit.json": { version: 1, folder: folderIdentity(root), changes },
+});
+
+test("a journal that came with the project cannot change what is about to be trusted", async () => {
+  const [team, elsewhere] = [project(jsonProject()), project({})];
+  team.write(journal(elsewhere, { path: "agents/a.ts", before: null, after: "unread" }));
+  const before = readTree(team.root);
+  const { exitCode, stderr } = await team.run(["trust", "--pin"]);
+  expect([exitCode, stderr]).toEqual([1, expect.stringContaining("begun in another folder")]);
+  expect(readTree(team.root)).toEqual(before);
+});
 
 test("a half-done edit is undone when one of its files has been changed since, and that change is kept", async () => {
   const [old, edited, byHand] = ["Old.", "Edited.", "By hand."].map((role) =>
@@ -66,10 +78,10 @@ test("a half-done edit is undone when one of its files has been changed since, a
   const change = (path) => ({ path, before: old, after: edited });
   const team = project({
     ...jsonProject({}),
-    ...journal(change("agents/a.json"), change("agents/b.json")),
     "agents/a.json": edited,
     "agents/b.json": byHand,
   });
+  team.write(journal(team, change("agents/a.json"), change("agents/b.json")));
   const { roster, warnings } = await loadProject(useHome(team));
   expect([roster.agents.a.role, roster.agents.b.role]).toEqual(["Old.", "By hand."]);
   expect(warnings).toMatchObject([{ message: expect.stringContaining("undone (agents/b.json") }]);
@@ -86,7 +98,8 @@ test.each([
   "inner/agent-roster/config.ts",
 ])("a journal that names %s writes nothing", async (path) => {
   const create = (file) => ({ path: file, before: null, after: "{}" });
-  const team = project({ ...jsonProject(), ...journal(create("agents/a.json"), create(path)) });
+  const team = project(jsonProject());
+  team.write(journal(team, create("agents/a.json"), create(path)));
   const options = useHome(team);
   vi.stubEnv("XDG_DATA_HOME", join(team.root, "data"));
   vi.stubEnv("XDG_CONFIG_HOME", join(team.root, "config"));
@@ -94,16 +107,17 @@ test.each([
   symlinkSync("config", join(team.root, "inner"));
   symlinkSync(team.home, join(team.root, "out"));
   const before = readTree(join(team.root, ".."));
-  await expect(loadProject(options)).rejects.toThrow("left alone");
+  await expect(loadProject(options)).rejects.toThrow("left alone, since it names");
   expect(readTree(join(team.root, ".."))).toEqual(before);
 });
 
 test("code that a journal brings is neither trusted nor inside an earlier pin", async () => {
-  const planted = journal({ path: "agents/a.ts", before: null, after: 'throw new Error("ran");' });
-  const [untrusted, pinned] = [project({ ...jsonProject(), ...planted }), project(jsonProject())];
+  const planted = { path: "agents/a.ts", before: null, after: 'throw new Error("ran");' };
+  const [untrusted, pinned] = [project(jsonProject()), project(jsonProject())];
+  untrusted.write(journal(untrusted, planted));
   await expect(loadProject(useHome(untrusted))).rejects.toThrow("its code was not run");
   const options = useHome(pinned);
   await grantTrust(pinned.root, pinOf(await compile(discoverProject(pinned.root))));
-  pinned.write(planted);
+  pinned.write(journal(pinned, planted));
   await expect(loadProject(options)).rejects.toThrow("agents/a.ts is new");
 });

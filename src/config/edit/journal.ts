@@ -1,5 +1,5 @@
 // Changes several files as one. The journal holds each file's text before and after, so any run can finish or undo it.
-import { lstatSync, readFileSync, rmSync } from "node:fs";
+import { lstatSync, readFileSync, realpathSync, rmSync, statSync } from "node:fs";
 import { join } from "node:path";
 import * as z from "zod";
 import { decodeText } from "../../files/decode.ts";
@@ -17,14 +17,20 @@ const journalFile = ".roster-edit.json";
 const lockFile = ".roster-edit.lock";
 
 const content = z.string().nullable();
-const journalFormat: StoredFormat<{ version: 1; changes: FileChange[] }> = {
+const journalFormat: StoredFormat<{ version: 1; folder: string; changes: FileChange[] }> = {
   version: 1,
   schema: z.object({
     version: z.literal(1),
+    folder: z.string(),
     changes: z.array(z.object({ path: z.string(), before: content, after: content })),
   }),
   remedy: "it records an unfinished edit, so check the roster's files and then delete it",
 };
+
+/** What a copy or a clone does not share. The device is left out, since its number can change with a restart. */
+export function folderIdentity(root: string): string {
+  return `${statSync(root, { bigint: true }).ino} ${realpathSync(root)}`;
+}
 
 function bytesOf(root: string, path: string): Buffer | undefined {
   return attempt("read", path, () => unlessMissing(() => readFileSync(join(root, path))));
@@ -79,7 +85,9 @@ function readJournal(root: string): FileChange[] | undefined {
       file: journalFile,
     });
   if (!stats.isFile() || stats.uid !== process.geteuid?.()) distrust("it is not a file of yours");
-  const changes = readStored(root, journalFile, journalFormat)?.changes;
+  const { folder, changes } = readStored(root, journalFile, journalFormat) ?? {};
+  // One that came with the project could change a config between its being read and its being trusted.
+  if (changes !== undefined && folder !== folderIdentity(root)) distrust("it was begun in another folder");
   try {
     for (const { path } of changes ?? []) demandWritable(root, path);
   } catch (thrown) {
@@ -112,7 +120,7 @@ export function editing(
   return withLock(root, lockFile, () => {
     settle(root);
     return work((changes) => {
-      put(root, journalFile, formatJson({ version: 1, changes }));
+      put(root, journalFile, formatJson({ version: 1, folder: folderIdentity(root), changes }));
       const failure = carryOut(root, changes);
       if (failure !== undefined) throw failure;
     });
