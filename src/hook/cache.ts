@@ -1,6 +1,6 @@
 // Keeps a project's plan and compiled code between calls. An entry holds only while the trust record and every file
 // that went into it are unchanged, and it lies beside the trust store, so whoever can forge it can grant trust anyway.
-// It compares texts and not hashes, as loading node:crypto would add a tenth to a call.
+// It compares sources as texts and not by hash, as loading node:crypto would add a tenth to a call.
 import { readdirSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { agentsFolder, configFilesIn } from "../config/discover.ts";
@@ -16,6 +16,8 @@ export interface CacheEntry {
   record: string;
   /** By absolute path. */
   texts: Record<string, string>;
+  /** The hash of each file that `loadJson` read, by absolute path. These may hold secrets, so they are not copied. */
+  data: Record<string, string>;
   plan: HookPlan;
   /** The bundle of each config that has handlers. */
   code: [ExtensionLayer, string][];
@@ -27,6 +29,10 @@ function orNull<T>(read: () => T): T | null {
   } catch {
     return null;
   }
+}
+
+export function dataHash(text: string): string {
+  return process.getBuiltinModule("node:crypto").createHash("sha256").update(text).digest("hex");
 }
 
 export function cachePath(root: string, trustOnce: boolean): string {
@@ -53,7 +59,10 @@ export function readCache(path: string, root: string): CacheEntry | undefined {
   const fresh = orNull(() => {
     const entry: CacheEntry = JSON.parse(readFileSync(path, "utf8"));
     if (entry.version !== 1 || entry.surroundings !== surroundingsOf(root, entry.record)) return null;
-    return Object.entries(entry.texts).every(([file, was]) => readText("/", file) === was) ? entry : null;
+    const holds =
+      Object.entries(entry.texts).every(([file, was]) => readText("/", file) === was) &&
+      Object.entries(entry.data).every(([file, was]) => dataHash(readText("/", file)) === was);
+    return holds ? entry : null;
   });
   return fresh ?? undefined;
 }

@@ -11,7 +11,7 @@ import { withLock } from "../files/lock.ts";
 import { writeAtomically } from "../files/write.ts";
 import { hasErrors, RosterError } from "../roster/finding.ts";
 import type { Roster } from "../roster/types.ts";
-import type { CacheEntry } from "./cache.ts";
+import { type CacheEntry, dataHash } from "./cache.ts";
 import type { HookPlan } from "./plan.ts";
 
 export function planOf({ agents, detectors, mediator }: Roster, registry: Registry): HookPlan {
@@ -48,11 +48,13 @@ export async function prepare(
   const all = [...(user?.findings ?? []), ...findings];
   if (roster === undefined || hasErrors(all))
     throw new RosterError(all.filter(({ severity }) => severity === "error"));
-  const texts = [...textsOf(project), ...textsOf(personal), ...sources.json, ...(user?.sources.json ?? [])];
+  const texts = Object.fromEntries([...textsOf(project), ...textsOf(personal)]);
+  const json = [...sources.json, ...(user?.sources.json ?? [])];
+  const data = Object.fromEntries(json.map(([file, text]) => [file, dataHash(text)]));
   const code = [...codeOf(personal, user?.registered), ...codeOf(project, registry.registered.at(-1))];
   return {
     registry,
-    entry: { version: 1, texts: Object.fromEntries(texts), plan: planOf(roster, registry), code },
+    entry: { version: 1, texts, data, plan: planOf(roster, registry), code },
   };
 }
 

@@ -138,8 +138,11 @@ describe("trust and the cache", () => {
     const config = extendedConfig(`on ? ${denies('"PROJECT"')} : []`, {}, preamble);
     const team = hooked({ "roster.config.ts": config, "on.json": "false" });
     expect(await team.denial(["--trust"])).toBeUndefined();
-    team.write({ "on.json": "true" });
+    team.write({ "on.json": '"SECRET"' });
     expect(await team.denial(["--trust"])).toBe("[g] PROJECT");
+    const kept = JSON.stringify(readTree(team.home));
+    expect(kept).toContain("on.json");
+    expect(kept).not.toContain("SECRET");
     writeFiles(team.home, {
       ".config/agent-roster/config.ts": `export default { extensions: [${denies('"USER"')}] }`,
     });
