@@ -2,6 +2,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { hookEvents, hookHarnesses } from "../../src/extensions/hook-events.ts";
 import { loadAdapter } from "../../src/harness/index.ts";
 import { harnessIds } from "../../src/roster/harness-ids.ts";
 import { repository } from "../support/tiers.ts";
@@ -30,13 +31,21 @@ const tested = {
   pi: all.filter((feature) => !["agents", "delegation"].includes(feature)),
 };
 
+/** test/clients/hooks.test.ts runs each harness that is wired. */
+function hooksCell(id) {
+  if (!hookHarnesses.includes(id)) return words.unsupported;
+  const sendsAll = Object.values(hookEvents).every(({ only }) => only?.includes(id) ?? true);
+  return `${sendsAll ? words.enforced : words.partly} ✓`;
+}
+
 test("the support table in docs/harnesses.md is what the adapters declare", async () => {
   const adapters = await Promise.all(harnessIds.map(loadAdapter));
   const rows = adapters.map(({ id, support }) => [
     `\`${id}\``,
     ...all.map((feature) => words[support[feature]] + (tested[id]?.includes(feature) ? " ✓" : "")),
+    hooksCell(id),
   ]);
-  const header = ["Harness", ...Object.values(headings)];
+  const header = ["Harness", ...Object.values(headings), "[Hooks](hooks.md)"];
   const table = [header, header.map(() => "---"), ...rows]
     .map((cells) => `| ${cells.join(" | ")} |\n`)
     .join("");

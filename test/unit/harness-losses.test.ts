@@ -38,3 +38,11 @@ test.each(["codex", "pi", "cursor"])("%s says that a project's servers are share
   const roster = rosterOf({ dev: agent({ mcp: ["db"] }), qa: agent() }, settings);
   expect(messages(await projectFiles(roster))).toContain("`mcp` of `qa`: servers are shared");
 });
+
+test.each(["pi", "dsh", "hermes"])("%s says that a role file sets no model or effort", async (id) => {
+  const agents = { dev: agent({ model: "m", effort: "high" }), qa: agent({ harness: "codex", model: "m" }) };
+  const said = messages(await projectFiles(rosterOf(agents, { harnesses: [id] })));
+  expect(said).toContain("`model` of `dev`: applies only under `roster launch`");
+  expect(said).toContain("`effort` of `dev`: ");
+  expect(said).not.toContain("`qa`");
+});

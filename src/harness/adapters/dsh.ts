@@ -9,7 +9,14 @@ import type { Adapter, Loss } from "../adapter.ts";
 import { lossIf } from "../losses.ts";
 import { commonEntry, serversOf } from "../parts/mcp.ts";
 import { modelFor, providerOf } from "../parts/model.ts";
-import { instructionsWithLimits, limitKeys, roleFiles, unexpressed, ungated } from "../parts/prose.ts";
+import {
+  instructionsWithLimits,
+  launchOnly,
+  limitKeys,
+  roleFiles,
+  unexpressed,
+  ungated,
+} from "../parts/prose.ts";
 import { combine, everyone, flag, items, type Named } from "../parts/wiring.ts";
 import { dshSession } from "../session/formats.ts";
 
@@ -82,7 +89,13 @@ export const adapter: Adapter = {
 
   project(roster) {
     const team = everyone(roster);
-    const losses = [...team.flatMap((named) => unexpressed(named, ["mcp"])), ...ungated(roster, team)];
+    const losses = [
+      ...team.flatMap((named) => [
+        ...unexpressed(named, ["mcp", "effort"]),
+        ...launchOnly("dsh", named, ["model"]),
+      ]),
+      ...ungated(roster, team),
+    ];
     return combine([roleFiles(roster), { losses }]);
   },
 

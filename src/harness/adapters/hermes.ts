@@ -6,6 +6,7 @@ import { modelFor } from "../parts/model.ts";
 import {
   block,
   instructionsWithLimits,
+  launchOnly,
   limitKeys,
   notPassed,
   roleFiles,
@@ -33,7 +34,13 @@ export const adapter: Adapter = {
 
   project(roster) {
     const team = everyone(roster);
-    const losses = [...team.flatMap((named) => unexpressed(named, ["mcp"])), ...ungated(roster, team)];
+    const losses = [
+      ...team.flatMap((named) => [
+        ...unexpressed(named, ["mcp"]),
+        ...launchOnly("hermes", named, ["model", "effort"]),
+      ]),
+      ...ungated(roster, team),
+    ];
     return combine([roleFiles(roster), { losses }]);
   },
 

@@ -14,7 +14,7 @@ import {
   withheldServers,
 } from "../parts/mcp.ts";
 import { modelFor } from "../parts/model.ts";
-import { block, instructionsWithLimits, roleFiles } from "../parts/prose.ts";
+import { block, instructionsWithLimits, launchOnly, roleFiles } from "../parts/prose.ts";
 import { combine, everyone, flag, keys, type Named } from "../parts/wiring.ts";
 import { piSession } from "../session/formats.ts";
 import { patternLosses, shellWrites, wildcardLosses } from "../tools/losses.ts";
@@ -81,6 +81,7 @@ export const adapter: Adapter = {
         wanted: keys(".pi/mcp.json", "json", ["mcpServers"], mcpServers(roster, team)),
         losses: sharedServerLosses(roster, team, serversOf(roster, team)),
       },
+      { losses: team.flatMap((named) => launchOnly("pi", named, ["model", "effort"])) },
       { wanted: hookPlugin("pi", hooks, ".pi/extensions") },
     ]);
   },

@@ -1,11 +1,13 @@
 // What a harness can only be told in words.
 import { posix } from "node:path";
 import type { BlockEntry } from "../../files/entries/entry.ts";
+import type { HarnessId } from "../../roster/harness-ids.ts";
 import { quote } from "../../roster/text.ts";
 import type { Agent, Roster } from "../../roster/types.ts";
 import type { AccountPlace, Loss, Wiring } from "../adapter.ts";
 import { lossIf } from "../losses.ts";
 import { instructions } from "./agent-file.ts";
+import { modelFor } from "./model.ts";
 import { everyone, type Named } from "./wiring.ts";
 
 export function limitNotes({ tools, denyTools = [], readOnly }: Partial<Agent>): string[] {
@@ -70,6 +72,17 @@ const teamNote = `## Team roles
 
 Each member of this project's team has a role in \`.agents/roles/NAME.md\`. When you are asked to act as one of them and
 have not been given the role, read that file and follow it.`;
+
+/** A role file chooses no model and no effort, though a launch of the same harness can. */
+export function launchOnly(id: HarnessId, named: Named, keys: readonly ("model" | "effort")[]): Loss[] {
+  const [name, { effort }] = named;
+  const { model, losses } = modelFor(id, named);
+  const reason = "applies only under `roster launch`";
+  return [
+    ...losses,
+    ...keys.flatMap((key) => lossIf({ model, effort }[key] !== undefined, name, key, reason)),
+  ];
+}
 
 /** For a harness without named agents: the roles as files, and a pointer to them in `AGENTS.md`. */
 export function roleFiles(roster: Roster): Wiring {
