@@ -217,7 +217,9 @@ test("a frontend reads settings, and edits them once a person has approved the d
     changed: ["roster.config.ts"],
   });
   expect(questions).toHaveLength(2);
-  expect(questions[1]).toContain(diff);
+  expect(diff).toMatch(/^\+.*autoCompact/m);
+  expect(diff).not.toMatch(/^ /m);
+  for (const line of diff.match(/^[+-].*/gm)) expect(questions[1]).toContain(line);
   expect(questions[1]).toMatch(/run.* as .*code/);
   expect(statSync(join(box.root, "roster.config.ts")).mode & 0o777).toBe(0o600);
   expect(JSON.parse(await call("get_settings")).origins).toContainEqual({

@@ -20,7 +20,7 @@ export function blockingErrors(edit: Edit, before: readonly Finding[], after: re
   return fresh.length > 0 || left.length < old.length ? fresh : left;
 }
 
-export function diffOf(changes: readonly FileChange[]): string {
+export function diffOf(changes: readonly FileChange[], context = 3): string {
   const patches = changes.map(({ path, before, after }) =>
     createTwoFilesPatch(
       before === null ? "/dev/null" : `a/${path}`,
@@ -29,7 +29,7 @@ export function diffOf(changes: readonly FileChange[]): string {
       after ?? "",
       undefined,
       undefined,
-      { context: 3, headerOptions: FILE_HEADERS_ONLY },
+      { context, headerOptions: FILE_HEADERS_ONLY },
     ),
   );
   return patches.join("");

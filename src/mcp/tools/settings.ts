@@ -4,6 +4,7 @@ import { parsePath } from "../../config/assignment.ts";
 import { applyEdit } from "../../config/edit/apply.ts";
 import { planEdit } from "../../config/edit/plan.ts";
 import type { EditPlan } from "../../config/edit/types.ts";
+import { diffOf } from "../../config/edit/verdict.ts";
 import { loadAnywhere, type ProjectOptions } from "../../config/load.ts";
 import { shellWord } from "../../files/shell.ts";
 import { refuse } from "../../roster/finding.ts";
@@ -93,7 +94,9 @@ export function settingsTools(options: ProjectOptions): Tool[] {
       }),
       async handler(input) {
         const made = await plan(input, options);
-        return { diff: made.diff, notices: made.notices, hash: made.hash, command: commandFor(input, made) };
+        // A model reads this unasked, and the lines around a setting may hold a secret.
+        const diff = diffOf(made.changes, 0);
+        return { diff, notices: made.notices, hash: made.hash, command: commandFor(input, made) };
       },
     }),
     { ...apply, approval },
