@@ -5,9 +5,10 @@ const args = process.argv.slice(2);
 if (args.includes("hook")) await (await import("../hook/shortcut.ts")).runIfHook(args);
 
 // A reader that has seen enough, such as `head`, is no failure.
-process.stdout.on("error", (error: NodeJS.ErrnoException) => {
-  if (error.code !== "EPIPE") throw error;
-});
+for (const stream of [process.stdout, process.stderr])
+  stream.on("error", (error: NodeJS.ErrnoException) => {
+    if (error.code !== "EPIPE") throw error;
+  });
 
 const exitCode = await (await import("./program.ts")).runProgram(args);
 

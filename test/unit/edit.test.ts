@@ -1,3 +1,5 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
 import { mkdirSync, statSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
@@ -6,7 +8,7 @@ import { codeSyntax } from "../../src/config/edit/code-syntax.ts";
 import { planEdit } from "../../src/config/edit/plan.ts";
 import { mentionReplacer } from "../../src/config/edit/references.ts";
 import { loadProject } from "../../src/config/load.ts";
-import { project, readTree, writeFiles } from "../support/cli.ts";
+import { cliPath, project, readTree, writeFiles } from "../support/cli.ts";
 import { useHome } from "../support/home.ts";
 import { agent, configSource, escalatingTo, jsonProject } from "../support/rosters.ts";
 
@@ -300,4 +302,20 @@ test("the commands show the diff and need approval, and keep a pin only while it
   expect((await team.run(["set", "dev.role", "New.", "--yes", "--trust"])).exitCode).toBe(0);
   expect((await team.run(["check"])).stderr).toContain("agents/dev.ts changed");
   expect((await team.run(["set", "dev.role"])).exitCode).toBe(2);
+});
+
+test("a rename that cannot keep a computed agent's account names its file and both ways on", async () => {
+  const team = editable({ ...withDefaults, "agents/qa.ts": "export default JSON.parse('{}');" });
+  expect(await team.refusal({ action: "rename", from: "qa", to: "rev" })).toMatchObject([
+    { file: "agents/qa.ts", message: expect.stringMatching(/`qa` by hand.*--new-account/) },
+  ]);
+});
+
+test("an approved edit is made though nobody reads its messages", async () => {
+  const team = project({ ...jsonProject({}), "agents/dev.json": agent() });
+  const args = [cliPath, "set", "dev.role", "Changed.", "--yes"];
+  const child = spawn(process.execPath, args, { cwd: team.root, env: team.env });
+  child.stderr.destroy();
+  expect(await once(child, "exit")).toEqual([0, null]);
+  expect(team.read("agents/dev.json")).toContain("Changed.");
 });

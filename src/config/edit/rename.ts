@@ -3,7 +3,7 @@ import { type Finding, RosterError, refuse } from "../../roster/finding.ts";
 import { members } from "../../roster/team.ts";
 import { quote } from "../../roster/text.ts";
 import { agentsFolder, isCode } from "../discover.ts";
-import type { Overlay } from "../reader.ts";
+import { caught, type Overlay } from "../reader.ts";
 import { isEditable } from "./confine.ts";
 import {
   demandFreeName,
@@ -89,10 +89,16 @@ export async function proposeRename(
   if (!newAccount && account !== false && account?.name === undefined) {
     const file = newFile(renaming) ?? origin.file;
     const path = [...(renaming.file ? [] : ["agents", to]), "account", "name"];
-    overlay.set(
-      file,
-      syntaxOf(file).set(overlay.get(file) ?? before.sources.reader.read(file), file, path, from),
-    );
+    const text = overlay.get(file) ?? before.sources.reader.read(file);
+    try {
+      overlay.set(file, syntaxOf(file).set(text, file, path, from));
+    } catch (thrown) {
+      caught(thrown);
+      const remedy = `set it to ${quote(from)} by hand to keep the Unix account, or pass --new-account`;
+      refuse("edit", `\`account.name\` cannot be added to what is computed; ${remedy}`, {
+        file: origin.file,
+      });
+    }
     expected = withValue(expected, ["agents", to, "account", "name"], from);
   }
 
