@@ -3,6 +3,7 @@ import fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { patternFault } from "../../src/roster/rules/patterns.ts";
 import { project } from "../support/cli.ts";
+import { needsJq } from "../support/jq.ts";
 import { resolveTeam } from "../support/resolve.ts";
 import { agent, agentSource, configSource, fixture } from "../support/rosters.ts";
 
@@ -23,7 +24,8 @@ describe("the measured cases", () => {
     expect(differing.filter(({ pattern }) => isAccepted(pattern))).toEqual([]);
   });
 
-  it("accepts the plain ones, and this jq agrees on them", async () => {
+  it("accepts the plain ones, and this jq agrees on them", async ({ skip }) => {
+    needsJq(skip);
     const accepted = cases.filter(({ pattern }) => isAccepted(pattern));
     expect([...new Set(accepted.map(({ pattern }) => pattern))]).toEqual([
       "#[0-9]+",
@@ -40,7 +42,8 @@ describe("the measured cases", () => {
   });
 });
 
-it("accepts only patterns on which JavaScript and the real jq agree", async () => {
+it("accepts only patterns on which JavaScript and the real jq agree", async ({ skip }) => {
+  needsJq(skip);
   const letters = [..."abA0 -&#]:^.\\/\n\r\té😀ß١\u2028"];
   const joined = (parts, maxLength) =>
     fc.array(parts, { minLength: 1, maxLength }).map((list: string[]) => list.join(""));

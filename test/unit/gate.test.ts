@@ -3,7 +3,7 @@ import { chmodSync, mkdirSync, readFileSync, rmSync, statSync, symlinkSync } fro
 import { userInfo } from "node:os";
 import { join } from "node:path";
 import { execa } from "execa";
-import { describe, expect, it } from "vitest";
+import { beforeEach, describe, expect, it } from "vitest";
 import { syncFiles } from "../../src/files/apply.ts";
 import {
   claudeGateHook,
@@ -15,12 +15,13 @@ import {
 } from "../../src/gate/index.ts";
 import { project, temporaryFolder } from "../support/cli.ts";
 import { fullPrompt, spawnGate, team } from "../support/gate.ts";
+import { jq, needsJq } from "../support/jq.ts";
 import { resolveTeam } from "../support/resolve.ts";
 import { agent, jsonProject } from "../support/rosters.ts";
 
 const script = ".claude/hooks/check-agent-spawn.sh";
 const schema = ".claude/schemas/agent-spawn-requirements.json";
-const [bash, jq] = (await execa("sh", ["-c", "command -v bash; command -v jq"])).stdout.split("\n");
+const bash = (await execa("sh", ["-c", "command -v bash"])).stdout;
 const allowed = "allowed";
 
 /** What Claude Code makes of a hook's output: the reason of a well-formed denial, or `allowed`. */
@@ -52,6 +53,8 @@ async function gate(agents: object = team) {
   const ask = async (payload, env = {}) => verdict(await sh(`${bash} ${script}`, payload, { env }));
   return { ...folder, roster, sh, ask };
 }
+
+beforeEach(({ skip }) => needsJq(skip));
 
 describe("the requirement", () => {
   it("holds for its five commands, after `roster gen` with no harnesses", async () => {

@@ -9,6 +9,7 @@ import { overlaps, wireHome, writeManaged } from "../../src/project/host.ts";
 import { harnessIds } from "../../src/roster/harness-ids.ts";
 import type { Roster } from "../../src/roster/types.ts";
 import { project, readTree, temporaryFolder, writeFiles } from "../support/cli.ts";
+import { needsJq } from "../support/jq.ts";
 import { agent, configSource, jsonProject } from "../support/rosters.ts";
 import { repository } from "../support/tiers.ts";
 
@@ -158,7 +159,8 @@ describe("an agent's home", () => {
   });
 });
 
-test("the host's gate judges an agent's account, and lets a person do anything", async () => {
+test("the host's gate judges an agent's account, and lets a person do anything", async ({ skip }) => {
+  needsJq(skip);
   const verdict = async (account: string, type: string) => {
     const folder = join(temporaryFolder(), "a b");
     await writeManaged(roster, { folder, bash: "bash", jq: "jq", accounts: { [account]: "lead" } });
