@@ -28,6 +28,11 @@ export const authoringCommands: readonly Command[] = [
       { flags: "--check", description: "write nothing, and fail if an output is out of date" },
       { flags: "--dry-run", description: "write nothing, and list what would change" },
       { flags: "--force", description: "replace edited and foreign files, keeping a copy of each" },
+      {
+        flags: "--watch",
+        description: "run again whenever a source changes",
+        conflicts: ["check", "force", "json"],
+      },
       jsonFlag,
     ],
     load: () => import("./commands/gen.ts"),

@@ -40,9 +40,10 @@ export interface Command {
 }
 
 export const jsonFlag: Flag = { flags: "--json", description: "print the result as JSON" };
-export const setFlag: Flag = {
-  flags: "--set <key=value>",
-  description: "override a setting for this run",
-  repeatable: true,
-};
+/** What every command takes. */
+export const globalFlags: readonly Flag[] = [
+  { flags: "-C <dir>", description: "work on the project in this folder" },
+  { flags: "--trust", description: "trust this project for this run" },
+  { flags: "--set <key=value>", description: "override a setting for this run", repeatable: true },
+];
 export const yesFlag: Flag = { flags: "-y, --yes", description: "ask nothing" };

@@ -2,14 +2,15 @@ import { CommanderError, Option, Command as Parser } from "commander";
 import manifest from "../../package.json" with { type: "json" };
 import { authoringCommands } from "./authoring.ts";
 import { followSettings } from "./color.ts";
-import { type Command, type CommonOptions, type Flag, setFlag } from "./command.ts";
+import { type Command, type CommonOptions, type Flag, globalFlags } from "./command.ts";
+import { completionCommand } from "./completion/command.ts";
 import { editingCommands } from "./editing.ts";
 import { harnessCommands } from "./harness.ts";
 import { hostCommand } from "./host.ts";
 import { mcpCommand, routingCommands } from "./routing.ts";
 
 export const groups: Record<string, readonly Command[]> = {
-  "Author:": authoringCommands,
+  "Author:": [...authoringCommands, completionCommand],
   "Edit:": editingCommands,
   "Harness:": [...harnessCommands, mcpCommand, hostCommand],
   "Route:": routingCommands,
@@ -60,12 +61,10 @@ export async function runProgram(args: readonly string[]): Promise<number> {
   const program = new Parser("roster")
     .description("Declare a team of coding agents once, check it, and provision it with Nix.")
     .version(manifest.version)
-    .option("-C <dir>", "work on the project in this folder")
-    .option("--trust", "trust this project for this run")
-    .addOption(optionFor(setFlag))
     .addOption(new Option("--deployed <dir>").hideHelp())
     .configureHelp({ showGlobalOptions: true })
     .exitOverride();
+  for (const flag of globalFlags) program.addOption(optionFor(flag));
   for (const [heading, commands] of Object.entries(groups)) {
     program.commandsGroup(heading);
     for (const command of commands) {

@@ -5,6 +5,7 @@ import { formatJson } from "./json.ts";
 import { withLock } from "./lock.ts";
 import { hashOf, type Journal, journalPath, manifestPath, stateFolder } from "./manifest.ts";
 import { isEntry, type Output, type Plan, planFiles, type Snapshot, type Step, type Wanted } from "./plan.ts";
+import { progress } from "./progress.ts";
 import { followLink, takeSnapshot } from "./snapshot.ts";
 import { attempt } from "./system-error.ts";
 import { removeFile, temporaryPath, writeAtomically } from "./write.ts";
@@ -72,7 +73,10 @@ function apply(root: string, plan: Plan, { journal }: Snapshot): Synced {
     rmSync(temporaryPath(join(root, path)), { force: true });
   const intent = formatJson(journalFor(plan, journal));
   attempt("write", journalPath, () => writeAtomically(join(root, journalPath), intent));
-  for (const step of plan.steps) carryOut(root, step);
+  for (const [done, step] of plan.steps.entries()) {
+    progress("Writing files", done, plan.steps.length);
+    carryOut(root, step);
+  }
   rmSync(join(root, journalPath));
   return backupFolder === undefined ? plan : { ...plan, backupFolder };
 }

@@ -2,6 +2,7 @@ import { mkdirSync, readlinkSync, rmSync, symlinkSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { refuse } from "../roster/finding.ts";
+import { progress } from "./progress.ts";
 import { attempt, errorCode, unlessMissing } from "./system-error.ts";
 
 const patienceMs = 30_000;
@@ -47,6 +48,7 @@ export async function withLock<T>(root: string, path: string, work: () => T | Pr
       const message = `process ${holder(lock)} is still writing here; if that is not a run of roster, delete this lock`;
       refuse("file", message, { file: path });
     }
+    progress("Waiting for another run of roster");
     await sleep(25);
   }
   try {

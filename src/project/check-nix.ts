@@ -3,6 +3,7 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import type { Examined } from "../config/load.ts";
 import { readText } from "../files/decode.ts";
+import { progress } from "../files/progress.ts";
 import { judgeWithNix } from "../nix/judge.ts";
 import { rosterModulePath as file } from "../nix/outputs.ts";
 import { renderRoster } from "../nix/roster.ts";
@@ -17,6 +18,7 @@ function identity({ rule, agent, path, message }: Problem): string {
 /** What Nix finds that the TypeScript rules did not, in the module that `gen` would write and in the one on disk. */
 export async function nixFindings({ project, draft, roster, findings }: Examined): Promise<Finding[]> {
   if (draft === undefined) return [];
+  progress("Waiting for Nix to judge the module");
   const fresh = renderRoster(draft);
   const { problems, prompts } = await judgeWithNix(fresh, file);
   const differing = Object.entries(roster?.agents ?? {})

@@ -2,6 +2,7 @@
 import { type Dirent, existsSync, readdirSync, realpathSync, type Stats, statSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { readText } from "../files/decode.ts";
+import { progress } from "../files/progress.ts";
 import { attempt } from "../files/system-error.ts";
 import { NotAnAgent, type ReadAgent, readAgent } from "../harness/import/read.ts";
 import { type Finding, failure, RosterError, refuse } from "../roster/finding.ts";
@@ -69,6 +70,7 @@ export function findAgents({ paths, skip, show, config }: Search): Found {
   const strays = new Map<string, NotAnAgent>();
 
   const visit = (path: string, isGiven: boolean): void => {
+    progress("Reading agents", found.agents.length);
     const file = show(path);
     try {
       const stats = skip.has(path) ? undefined : attempt("read", file, () => statSync(path));

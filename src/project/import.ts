@@ -6,6 +6,7 @@ import type { ProjectOptions } from "../config/load.ts";
 import { formatJson } from "../files/json.ts";
 import { hashOf } from "../files/manifest.ts";
 import type { Output } from "../files/plan.ts";
+import { progress } from "../files/progress.ts";
 import { inspector } from "../files/snapshot.ts";
 import { attempt } from "../files/system-error.ts";
 import { writeAtomically } from "../files/write.ts";
@@ -150,7 +151,8 @@ export async function importAgents(options: ImportOptions): Promise<ImportResult
   if (!options.dryRun && plan.outputs.length > 0) {
     await editing(root, async () => {
       plan = planImport(target, wanted);
-      for (const { path, content } of plan.outputs) {
+      for (const [done, { path, content }] of plan.outputs.entries()) {
+        progress("Writing files", done, plan.outputs.length);
         attempt("write", path, () => writeAtomically(join(root, path), content));
       }
     });

@@ -13,6 +13,7 @@ import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { execa } from "execa";
 import { onTestFinished } from "vitest";
+import { shellWord } from "../../src/files/shell.ts";
 import { repository } from "./tiers.ts";
 
 export const cliPath = join(repository, "dist/cli.js");
@@ -86,4 +87,12 @@ export function project(files: Files = {}) {
     read: (path: string) => readFileSync(join(root, path), "utf8"),
     tree: () => readTree(root),
   };
+}
+
+/** A folder for the PATH, in which `roster` is the built command. */
+export function rosterOnPath(nodeArguments: string[] = []) {
+  const bin = temporaryFolder();
+  const command = [process.execPath, ...nodeArguments, cliPath].map(shellWord).join(" ");
+  writeFileSync(join(bin, "roster"), `#!/bin/sh\nexec ${command} "$@"\n`, { mode: 0o755 });
+  return bin;
 }

@@ -1,10 +1,11 @@
 import { type CheckOptions, check } from "../../project/check.ts";
 import type { CommonOptions, ExitCode } from "../command.ts";
 import { printFindings, summary } from "../findings.ts";
+import { withProgress } from "../progress.ts";
 import { note, printJson, printLines } from "../terminal.ts";
 
 export async function run(options: CommonOptions & CheckOptions): Promise<ExitCode> {
-  const result = await check(options);
+  const result = await withProgress("Checking the roster", () => check(options));
   if (options.json) {
     printJson(result);
   } else {

@@ -2,7 +2,12 @@ import { gitAddCommand, type Untracked } from "../../files/git.ts";
 import { type GenerateOptions, type GenerateResult, generate } from "../../project/generate.ts";
 import type { CommonOptions, ExitCode } from "../command.ts";
 import { printFindings } from "../findings.ts";
+import { withProgress } from "../progress.ts";
 import { count, note, printJson, printLines } from "../terminal.ts";
+
+interface Options extends CommonOptions, GenerateOptions {
+  watch?: boolean;
+}
 
 const done = { create: "created", update: "updated", delete: "deleted" };
 
@@ -23,8 +28,8 @@ function report({ ok, changes, unchanged, backup }: GenerateResult, options: Gen
   if (backup !== null) note(`Copies of what was replaced are in ${backup}.`);
 }
 
-export async function run(options: CommonOptions & GenerateOptions): Promise<ExitCode> {
-  const result = await generate(options);
+async function generateOnce(options: Options): Promise<GenerateResult> {
+  const result = await withProgress("Checking the roster", () => generate(options));
   if (options.json) {
     printJson(result);
   } else {
@@ -32,5 +37,26 @@ export async function run(options: CommonOptions & GenerateOptions): Promise<Exi
     report(result, options);
     adviseGitAdd(result.untracked, result.root);
   }
-  return result.ok ? 0 : 1;
+  return result;
+}
+
+async function keepGenerating(options: Options): Promise<never> {
+  const { watchProject } = await import("../../project/watch.ts");
+  const { reportFailure } = await import("../failure.ts");
+  return watchProject(options, async () => {
+    try {
+      const { changes, unchanged } = await generateOnce(options);
+      return [...changes.map(({ path }) => path), ...unchanged];
+    } catch (error) {
+      reportFailure(error, options);
+      return [];
+    } finally {
+      note("Watching for changes. Ctrl-C stops.");
+    }
+  });
+}
+
+export async function run(options: Options): Promise<ExitCode> {
+  if (options.watch) return keepGenerating(options);
+  return (await generateOnce(options)).ok ? 0 : 1;
 }

@@ -6,6 +6,7 @@ import { type ImportedAgent, type ImportResult, importAgents } from "../../proje
 import { quote } from "../../roster/text.ts";
 import type { CommonOptions } from "../command.ts";
 import { printFindings } from "../findings.ts";
+import { withProgress } from "../progress.ts";
 import { count, note, printJson, printLines } from "../terminal.ts";
 
 interface Options extends CommonOptions {
@@ -90,7 +91,8 @@ export async function run(options: Options, [paths]: [string[]]): Promise<number
     note(`error: --rename takes FILE=NAME, not ${quote(malformed)}`);
     return 2;
   }
-  const result = await importAgents({ ...options, paths, rename: Object.fromEntries(pairs as string[][]) });
+  const rename = Object.fromEntries(pairs as string[][]);
+  const result = await withProgress("Looking for agents", () => importAgents({ ...options, paths, rename }));
   if (options.json) printJson(result);
   else report(result, options);
   return result.ok ? 0 : 1;

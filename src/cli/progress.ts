@@ -1,0 +1,32 @@
+import { listenToProgress } from "../files/progress.ts";
+
+/** Work that ends sooner shows nothing. */
+const patienceMs = 500;
+const intervalMs = 100;
+const eraseLine = "\r\u001b[K";
+
+/** Runs `work` with one line on a terminal's stderr that says how far it is, and that is gone afterwards. */
+export async function withProgress<T>(first: string, work: () => Promise<T>): Promise<T> {
+  const { stderr } = process;
+  if (!stderr.isTTY || process.env.TERM === "dumb") return work();
+  let [latest, shown, due] = [first, "", Date.now() + patienceMs];
+  const draw = (): void => {
+    if (latest === shown || Date.now() < due) return;
+    [shown, due] = [latest, Date.now() + intervalMs];
+    // A line that wrapped could not be erased.
+    stderr.write(eraseLine + shown.slice(0, (stderr.columns || 80) - 1));
+  };
+  // The timer serves work that waits. Work that never yields draws as it reports.
+  const timer = setInterval(draw, intervalMs).unref();
+  listenToProgress((text) => {
+    latest = text;
+    draw();
+  });
+  try {
+    return await work();
+  } finally {
+    listenToProgress(undefined);
+    clearInterval(timer);
+    if (shown !== "") stderr.write(eraseLine);
+  }
+}
