@@ -3,14 +3,16 @@
 import { chmodSync, existsSync, mkdtempSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { join } from "node:path";
-import { type BuildOptions, build, type Plugin } from "esbuild";
+import type { BuildOptions, Plugin } from "esbuild";
 import { execaNode } from "execa";
 import * as z from "zod";
 import { agentInputSchema } from "../src/roster/schema/agent.ts";
 import { rosterSchema } from "../src/roster/schema/roster.ts";
 import { settingsSchema } from "../src/roster/schema/settings.ts";
+import { buildCommonJs } from "./commonjs.ts";
 import { besideHook, hookBuild } from "./hook-bundle.ts";
 import { hostBundle } from "./host-bundle.ts";
+import { libraryBundles } from "./library-bundle.ts";
 import { precompileTemplate } from "./precompile-template.ts";
 
 const templates: Plugin = {
@@ -19,6 +21,17 @@ const templates: Plugin = {
     bundler.onLoad({ filter: /\.hbs$/ }, ({ path }) => ({
       contents: precompileTemplate(readFileSync(path, "utf8")),
     }));
+  },
+};
+
+/** commander loads child_process, and so all of Node's streams, for a kind of subcommand that we do not have. */
+const leanCommander: Plugin = {
+  name: "lean-commander",
+  setup(bundler): void {
+    bundler.onResolve({ filter: /^node:child_process$/ }, ({ path, importer }) =>
+      importer.includes("/node_modules/commander/") ? { path, namespace: "unused" } : undefined,
+    );
+    bundler.onLoad({ filter: /./, namespace: "unused" }, () => ({ contents: "module.exports = {};" }));
   },
 };
 
@@ -38,16 +51,22 @@ const common: BuildOptions = {
   logLevel: "warning",
 };
 
+function declareType(folder: string, type: "commonjs" | "module"): void {
+  writeFileSync(join(folder, "package.json"), `{ "type": "${type}" }\n`);
+}
+
 async function bundle(folder: string): Promise<void> {
-  await build({
+  await buildCommonJs({
     ...common,
-    entryPoints: { cli: "src/cli/main.ts", index: "src/index.ts", ...besideHook.entryPoints },
-    plugins: [templates, besideHook.plugin],
+    entryPoints: { cli: "src/cli/main.ts", library: "src/index.ts", ...besideHook.entryPoints },
+    plugins: [templates, leanCommander, besideHook.plugin],
     outdir: folder,
     // A command loads only the chunks that it needs.
     splitting: true,
   });
-  await build({ ...common, ...hookBuild, outdir: folder });
+  await buildCommonJs({ ...common, ...hookBuild, outdir: folder });
+  await libraryBundles(common, folder);
+  declareType(folder, "commonjs");
   chmodSync(join(folder, "cli.js"), 0o755);
   writeFileSync(join(folder, "host.mjs"), await hostBundle(common));
 }
@@ -57,6 +76,7 @@ async function declarations(folder: string): Promise<void> {
   await execaNode(tsc, ["-p", "tsconfig.build.json", "--outDir", join(folder, "types")], {
     stdio: "inherit",
   });
+  declareType(join(folder, "types"), "module");
 }
 
 function jsonSchemas(folder: string): void {

@@ -11,7 +11,7 @@ function builtApart(source: RegExp, file: string): Plugin {
   };
 }
 
-/** Importing a built-in module runs all its lazy getters, which load streams, web crypto and more. */
+/** In one file every import is at the top, so each built-in module is loaded only when its importer runs. */
 const lazyBuiltIns: Plugin = {
   name: "lazy-built-ins",
   setup(bundler): void {
@@ -34,6 +34,5 @@ export const besideHook = {
 
 export const hookBuild: BuildOptions = {
   entryPoints: { hook: "src/hook/shortcut.ts" },
-  banner: {},
   plugins: [builtApart(/^\.\/prepare\.ts$/, "hook-prepare.js"), lazyBuiltIns],
 };

@@ -1,16 +1,12 @@
 #!/usr/bin/env node
-const args = process.argv.slice(2);
+async function main(args: readonly string[]): Promise<void> {
+  // A hook starts on every tool call, so it goes round the command table.
+  if (args.includes("hook")) await (await import("../hook/shortcut.ts")).runIfHook(args);
+  await (await import("./program.ts")).runAndExit(args);
+}
 
-// A hook starts on every tool call, so it goes round the command table.
-if (args.includes("hook")) await (await import("../hook/shortcut.ts")).runIfHook(args);
-
-// A reader that has seen enough, such as `head`, is no failure.
-for (const stream of [process.stdout, process.stderr])
-  stream.on("error", (error: NodeJS.ErrnoException) => {
-    if (error.code !== "EPIPE") throw error;
-  });
-
-const exitCode = await (await import("./program.ts")).runProgram(args);
-
-// A config may have left a timer or a socket open, so leave once the output has drained.
-process.stdout.write("", () => process.stderr.write("", () => process.exit(exitCode)));
+// Node's own code for a promise that never settles, which must not pass for success.
+process.on("beforeExit", () => {
+  process.exitCode ??= 13;
+});
+void main(process.argv.slice(2));

@@ -1,5 +1,6 @@
-import { CommanderError, Option, Command as Parser } from "commander";
+import { CommanderError, Option, type OutputConfiguration, Command as Parser } from "commander";
 import manifest from "../../package.json" with { type: "json" };
+import { writeAll } from "../files/descriptor.ts";
 import { authoringCommands } from "./authoring.ts";
 import { followSettings } from "./color.ts";
 import { type Command, type CommonOptions, type Flag, globalFlags } from "./command.ts";
@@ -8,12 +9,24 @@ import { editingCommands } from "./editing.ts";
 import { harnessCommands } from "./harness.ts";
 import { hostCommand } from "./host.ts";
 import { mcpCommand, routingCommands } from "./routing.ts";
+import { columnsOf, exitWhenDrained, openStreams } from "./streams.ts";
 
 export const groups: Record<string, readonly Command[]> = {
   "Author:": [...authoringCommands, completionCommand],
   "Edit:": editingCommands,
   "Harness:": [...harnessCommands, mcpCommand, hostCommand],
   "Route:": routingCommands,
+};
+
+const defaultWidth = 80;
+
+const output: OutputConfiguration = {
+  writeOut: (text) => writeAll(1, text),
+  writeErr: (text) => writeAll(2, text),
+  getOutHelpWidth: () => columnsOf("stdout") ?? defaultWidth,
+  getErrHelpWidth: () => columnsOf("stderr") ?? defaultWidth,
+  getOutHasColors: () => false,
+  getErrHasColors: () => false,
 };
 
 function optionFor({ flags, description, choices, repeatable, conflicts }: Flag): Option {
@@ -37,6 +50,7 @@ async function execute(load: NonNullable<Command["load"]>, parser: Parser): Prom
     workspace: chosen ?? ".",
     onSettings: followSettings,
   };
+  openStreams();
   try {
     return await (await load()).run(options as never, parser.processedArgs as never);
   } catch (error) {
@@ -44,13 +58,25 @@ async function execute(load: NonNullable<Command["load"]>, parser: Parser): Prom
   }
 }
 
-function register(parent: Parser, command: Command, finish: (code: number) => void): void {
+const anyOption = new Option("--any");
+
+function register(
+  parent: Parser,
+  command: Command,
+  args: readonly string[],
+  finish: (code: number) => void,
+): void {
   const parser = parent
     .command(command.usage, { hidden: command.hidden ?? false })
     .description(command.summary);
+  if (!args.includes(parser.name())) {
+    // It can only be listed, and a list says no more than that it has options.
+    if (command.flags?.length) parser.addOption(anyOption);
+    return;
+  }
   parser.addHelpText("after", `\nExample:\n  ${command.example}`);
   for (const flag of command.flags ?? []) parser.addOption(optionFor(flag));
-  for (const subcommand of command.subcommands ?? []) register(parser, subcommand, finish);
+  for (const subcommand of command.subcommands ?? []) register(parser, subcommand, args, finish);
   const { load } = command;
   if (load !== undefined) parser.action(async () => finish(await execute(load, parser)));
 }
@@ -63,12 +89,13 @@ export async function runProgram(args: readonly string[]): Promise<number> {
     .version(manifest.version)
     .addOption(new Option("--deployed <dir>").hideHelp())
     .configureHelp({ showGlobalOptions: true })
+    .configureOutput(output)
     .exitOverride();
   for (const flag of globalFlags) program.addOption(optionFor(flag));
   for (const [heading, commands] of Object.entries(groups)) {
     program.commandsGroup(heading);
     for (const command of commands) {
-      register(program, command, (code) => {
+      register(program, command, args, (code) => {
         exitCode = code;
       });
     }
@@ -80,4 +107,8 @@ export async function runProgram(args: readonly string[]): Promise<number> {
     if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : 2;
     throw error;
   }
+}
+
+export async function runAndExit(args: readonly string[]): Promise<void> {
+  exitWhenDrained(await runProgram(args));
 }

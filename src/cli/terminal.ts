@@ -1,4 +1,3 @@
-import { createInterface } from "node:readline/promises";
 import { styleText } from "node:util";
 import { formatJson } from "../files/json.ts";
 import { wantsColor } from "./color.ts";
@@ -43,6 +42,7 @@ export function count(amount: number, noun: string): string {
 /** The answer, or undefined when there is no terminal to ask on. */
 export async function ask(question: string): Promise<string | undefined> {
   if (!process.stdin.isTTY || !process.stderr.isTTY) return undefined;
+  const { createInterface } = process.getBuiltinModule("node:readline/promises");
   const reader = createInterface({ input: process.stdin, output: process.stderr });
   try {
     return (await reader.question(question)).trim();

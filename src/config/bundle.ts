@@ -49,7 +49,7 @@ export function withOwnLocation(text: string, path: string): string {
 }
 
 // The running package answers for `agent-roster`, so a project needs no install of its own.
-const libraryPath = installedPath("dist/index.js");
+const libraryPath = installedPath("dist/index.mjs");
 const libraryUrl = pathToFileURL(libraryPath).href;
 
 /** Spells out the library's exports, so that importing another name is reported where it is written. */

@@ -24,7 +24,7 @@ function library(root: string, json: Sources["json"]): string {
     if (file.startsWith("../") || isAbsolute(file)) return [];
     return [[`${nominalRoot}/${file}`, JSON.stringify(withoutSchemaKey(parseJson(text, file)))]];
   });
-  return `export * from "./index.js";
+  return `export * from "./host-library.mjs";
 import { readFileSync } from "node:fs";
 import { fileURLToPath } from "node:url";
 const carried = new Map(${JSON.stringify(carried)});
