@@ -13,6 +13,8 @@ export interface Subject {
   env?: Record<string, string>;
   /** Runs before each run, and is not timed. */
   reset?: () => void;
+  /** Runs after each run, is not timed, and throws if the work was not done. */
+  verify?: () => void;
 }
 
 export interface Figure {
@@ -24,8 +26,19 @@ export interface Figure {
   target?: number;
 }
 
+export interface MemoryFigure {
+  what: string;
+  megabytes: number;
+  /** What others take for the same work. */
+  beside?: string;
+  /** In megabytes. */
+  target?: number;
+}
+
+type Figures = readonly (Figure | MemoryFigure)[];
+
 /** A case makes its files in `scratch`, which is removed afterwards. */
-export type Case = (scratch: string) => Figure[] | Promise<Figure[]>;
+export type Case = (scratch: string) => Figures | Promise<Figures>;
 
 export const emptyNode: Subject = { command: process.execPath, args: ["-e", ""] };
 
@@ -43,32 +56,41 @@ export function folderWith(scratch: string, files: Record<string, string>): stri
   return folder;
 }
 
-/** The wall time of one run, in milliseconds. A run that fails has no time. */
-export function timeOnce({ command, args, cwd, input = "", env, reset }: Subject): number {
-  reset?.();
+export function environmentOf({ env }: Subject): NodeJS.ProcessEnv {
   // Extra certificates make every Node start slower, which would flatter each ratio.
   const { NODE_EXTRA_CA_CERTS: _, ...inherited } = process.env;
+  return { ...inherited, ...env };
+}
+
+/** The wall time of one run, in milliseconds. A run that fails has no time. */
+export function timeOnce(subject: Subject): number {
+  const { command, args, cwd, input = "", reset, verify } = subject;
+  const env = environmentOf(subject);
+  reset?.();
   const start = performance.now();
-  const result = spawnSync(command, args, { cwd, input, env: { ...inherited, ...env }, maxBuffer: 2 ** 30 });
+  const result = spawnSync(command, args, { cwd, input, env, maxBuffer: 2 ** 30 });
+  const milliseconds = performance.now() - start;
   if (result.status !== 0)
     throw new Error(`${command} ${args.join(" ")} failed: ${result.error ?? result.stderr}`);
-  return performance.now() - start;
+  verify?.();
+  return milliseconds;
 }
 
 function median(times: readonly number[]): number {
   return times.toSorted((left, right) => left - right)[times.length >> 1] ?? Number.NaN;
 }
 
-/** Medians of interleaved runs after one to warm up, so that a busy machine slows both alike. */
+/** Each subject's median, after one run to warm up. They take turns, so that a busy machine slows all alike. */
+export function medians(subjects: readonly Subject[], runs: number): number[] {
+  const rounds = Array.from({ length: runs + 1 }, () => subjects.map(timeOnce)).slice(1);
+  return subjects.map((_, at) => median(rounds.map((times) => times[at] ?? Number.NaN)));
+}
+
 export function compare(
   subject: Subject,
   baseline: Subject,
   runs: number,
 ): Pick<Figure, "milliseconds" | "ratio"> {
-  const pairs = Array.from(
-    { length: runs + 1 },
-    () => [timeOnce(subject), timeOnce(baseline)] as const,
-  ).slice(1);
-  const milliseconds = median(pairs.map(([time]) => time));
-  return { milliseconds, ratio: milliseconds / median(pairs.map(([, time]) => time)) };
+  const [milliseconds = Number.NaN, other = Number.NaN] = medians([subject, baseline], runs);
+  return { milliseconds, ratio: milliseconds / other };
 }

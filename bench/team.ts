@@ -1,0 +1,61 @@
+// The team that the cases share: agents of about 1 KB, with one escalation chain through them all.
+import { readdirSync, readFileSync, rmSync } from "node:fs";
+import { join } from "node:path";
+import { folderWith, roster, type Subject } from "./measure.ts";
+
+export interface Member {
+  role: string;
+  principles: string[];
+  delegation: { escalation: string };
+  context: { workingDirectory: string };
+  constraints: string[];
+}
+
+const summaryOf = (at: number): string => `Builds part ${at} of the product.`;
+
+export function team(count: number): [name: string, agent: Member][] {
+  return Array.from({ length: count }, (_, at) => [
+    `a${at}`,
+    {
+      role: `${summaryOf(at)}\n\n${"Read the code, change it, and run its tests. ".repeat(12).trim()}`,
+      principles: ["Say what you ran and what you only read. ".repeat(4).trim()],
+      delegation: { escalation: at === 0 ? "owner" : `a${at - 1}` },
+      context: { workingDirectory: "~/Claude" },
+      constraints: ["Stay in the part that you were given. ".repeat(4).trim()],
+    },
+  ]);
+}
+
+/** A command in a folder that holds only `sources` as each run starts, and a file for each agent as it ends. */
+export function fromNothing(
+  scratch: string,
+  sources: Record<string, string>,
+  count: number,
+  command: Subject,
+): Subject {
+  const cwd = folderWith(scratch, sources);
+  const listing = (): string[] => readdirSync(cwd, { recursive: true, encoding: "utf8" });
+  const before = new Set(listing());
+  const reset = (): void => {
+    for (const path of listing())
+      if (!before.has(path)) rmSync(join(cwd, path), { recursive: true, force: true });
+  };
+  const verify = (): void => {
+    for (let at = 0; at < count; at++) {
+      const text = readFileSync(join(cwd, `.claude/agents/a${at}.md`), "utf8");
+      if (!text.includes(summaryOf(at)) || text.length < 900)
+        throw new Error(`a${at}.md is incomplete in ${cwd}`);
+    }
+  };
+  return { ...command, cwd, reset, verify };
+}
+
+export function genFromNothing(scratch: string, count: number): Subject {
+  const file = (helper: string, value: object): string =>
+    `import { ${helper} } from "agent-roster";\n\nexport default ${helper}(${JSON.stringify(value, null, 2)});\n`;
+  const sources = Object.fromEntries([
+    ["roster.config.ts", file("defineRoster", { mediator: "owner", harnesses: ["claude-code"] })],
+    ...team(count).map(([name, agent]) => [`agents/${name}.ts`, file("defineAgent", agent)]),
+  ]);
+  return fromNothing(scratch, sources, count, roster(["gen", "--trust"]));
+}
