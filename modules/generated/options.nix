@@ -461,6 +461,24 @@ in
       default = { };
       description = "How a launched harness treats its conversations.";
     };
+    retention = mkOption {
+      type = types.submodule {
+        options = {
+          eventDays = mkOption {
+            type = types.nullOr (types.ints.between 1 9007199254740991);
+            default = null;
+            description = "Days for which events are kept. By default, 90.";
+          };
+          auditDays = mkOption {
+            type = types.nullOr (types.ints.between 1 9007199254740991);
+            default = null;
+            description = "Days for which audit events are kept. By default, 7.";
+          };
+        };
+      };
+      default = { };
+      description = "How long the event log is.";
+    };
     spawnGate = mkOption {
       type = types.nullOr (types.submodule {
         options = {

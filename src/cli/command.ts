@@ -39,6 +39,15 @@ export interface Command {
   load?: () => Promise<{ run: Run }>;
 }
 
+/** Loads one of the several small commands that a file holds. */
+export function from<Name extends string>(
+  file: () => Promise<Record<Name, Run>>,
+  name: Name,
+): Command["load"] {
+  return async () => ({ run: (await file())[name] });
+}
+
+export const asFlag: Flag = { flags: "--as <agent>", description: "as an operator, act as this agent" };
 export const jsonFlag: Flag = { flags: "--json", description: "print the result as JSON" };
 /** What every command takes. */
 export const globalFlags: readonly Flag[] = [

@@ -1,6 +1,6 @@
 import { errorCode, systemCause } from "../files/system-error.ts";
 import { type Finding, failure, RosterError } from "../roster/finding.ts";
-import type { CommonOptions, ExitCode } from "./command.ts";
+import type { CommonOptions } from "./command.ts";
 import { printFindings, summary } from "./findings.ts";
 import { note, printJson } from "./terminal.ts";
 
@@ -12,7 +12,7 @@ function findingsOf(error: unknown): readonly Finding[] {
 }
 
 /** Reports a user's mistake without a stack trace. Anything else is our bug, and is thrown on. */
-export function reportFailure(error: unknown, { json, directory }: CommonOptions): ExitCode {
+export function reportFailure(error: unknown, { json, directory }: CommonOptions): 1 | 2 {
   const findings = findingsOf(error);
   if (json) {
     printJson({ ok: false, findings });
@@ -20,5 +20,5 @@ export function reportFailure(error: unknown, { json, directory }: CommonOptions
     printFindings(findings, directory);
     if (findings.length > 1) note(summary(findings));
   }
-  return 1;
+  return findings[0]?.rule === "usage" ? 2 : 1;
 }

@@ -9,13 +9,17 @@ import { editingCommands } from "./editing.ts";
 import { harnessCommands } from "./harness.ts";
 import { hostCommand } from "./host.ts";
 import { mcpCommand, routingCommands } from "./routing.ts";
+import { runningCommands } from "./running.ts";
 import { columnsOf, exitWhenDrained, openStreams } from "./streams.ts";
+import { workCommands } from "./working.ts";
 
 export const groups: Record<string, readonly Command[]> = {
   "Author:": [...authoringCommands, completionCommand],
   "Edit:": editingCommands,
   "Harness:": [...harnessCommands, mcpCommand, hostCommand],
   "Route:": routingCommands,
+  "Run:": runningCommands,
+  "Work:": workCommands,
 };
 
 const defaultWidth = 80;

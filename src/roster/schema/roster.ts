@@ -4,6 +4,7 @@ import { detectorTeamFields } from "./detectors.ts";
 import { gateTeamFields } from "./gate.ts";
 import { harnessTeamFields } from "./harness.ts";
 import { hints } from "./hints.ts";
+import { runtimeSettings } from "./runtime.ts";
 import { sessionSettings } from "./session.ts";
 import { settingsSchema } from "./settings.ts";
 
@@ -29,6 +30,7 @@ export const teamSchema = z.strictObject({
     .describe("`chain` lets an escalation take several hops to the mediator; `direct` demands one."),
   ...harnessTeamFields,
   ...sessionSettings,
+  ...runtimeSettings,
   ...gateTeamFields,
   ...detectorTeamFields,
 });

@@ -1,6 +1,7 @@
 import * as z from "zod";
 import { graphFormats } from "../graph-formats.ts";
 import { routingSettings } from "./routing.ts";
+import { runtimeSettings } from "./runtime.ts";
 import { sessionSettings } from "./session.ts";
 
 const ui = z.strictObject({
@@ -22,6 +23,7 @@ export const settingsSchema = z.strictObject({
     .optional()
     .describe("When `roster route` may ask, and believe, a decision source."),
   ...sessionSettings,
+  ...runtimeSettings,
 });
 
 /** The contents of the user's `config.json`. */

@@ -1,0 +1,64 @@
+import { refuse } from "../../roster/finding.ts";
+import { quote } from "../../roster/text.ts";
+import type { TeamEvent } from "../../runtime/store/events.ts";
+import type { ExitCode } from "../command.ts";
+import { table } from "../table.ts";
+import { type TeamOptions, wholeNumber, withTeam } from "../team-client.ts";
+import { printDocument, printLines } from "../terminal.ts";
+
+interface Options extends TeamOptions {
+  type?: string[];
+  actor?: string;
+  subject?: string;
+  since?: string;
+  after?: string;
+  follow?: boolean;
+}
+
+const unitSeconds: Record<string, number> = { s: 1, m: 60, h: 3600, d: 86_400 };
+
+function timeOf(given: string): string {
+  const [, amount, unit = ""] = /^(\d{1,5})([smhd])$/.exec(given) ?? [];
+  const ago = Number(amount) * (unitSeconds[unit] ?? 0) * 1000;
+  const time = /^\d{4}-/.test(given) ? Date.parse(given) : Date.now() - ago;
+  if (Number.isNaN(time))
+    refuse("usage", `--since takes a time such as 2026-05-01T09:00, or 2h; ${quote(given)} is neither`);
+  return new Date(time).toISOString();
+}
+
+function row({ seq, ts, type, actor, subject = "", message = "", payload }: TeamEvent): string[] {
+  const to = payload?.to ?? (type === "task.routed" ? payload?.assignee : undefined);
+  return [
+    String(seq),
+    ts,
+    type.padEnd(18),
+    actor,
+    subject,
+    to === undefined ? message : `to ${to} ${message}`,
+  ];
+}
+
+export async function run(options: Options): Promise<ExitCode> {
+  const { type: types, actor, subject, follow } = options;
+  const since = options.since === undefined ? undefined : timeOf(options.since);
+  const query = { types, actor, subject, since, after: wholeNumber("--after", options.after), follow };
+  let isRead = true;
+  await withTeam(options, async (team) => {
+    // `roster events --follow | head` ends with its reader.
+    process.stdout.on("error", () => {
+      isRead = false;
+      team.close();
+    });
+    const print = (page: TeamEvent[]): void =>
+      options.json
+        ? printDocument(page.map((event) => `${JSON.stringify(event)}\n`).join(""))
+        : printLines(table(page.map(row)));
+    await team.call("events", query, print).catch((error: Error) => {
+      if (!isRead) return;
+      if (follow && Object(error).findings?.[0]?.rule === "connection")
+        refuse("connection", "the controller has stopped");
+      throw error;
+    });
+  });
+  return 0;
+}

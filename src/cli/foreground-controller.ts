@@ -1,0 +1,44 @@
+// The controller as a process: its signals, its log, and its word to whoever detached it.
+import { loadProject } from "../config/load.ts";
+import { type Finding, RosterError } from "../roster/finding.ts";
+import { quote } from "../roster/text.ts";
+import { startController } from "../runtime/controller/controller.ts";
+import type { TeamConfig } from "../runtime/controller/team.ts";
+import { controllerActor } from "../runtime/work/context.ts";
+import type { CommonOptions, ExitCode } from "./command.ts";
+import { detachedVariable, type Start } from "./commands/up.ts";
+import { printFindings } from "./findings.ts";
+import { note } from "./terminal.ts";
+
+function log(text: string): void {
+  note(`${new Date().toISOString()} ${text}`);
+}
+
+export async function runController(options: CommonOptions, stateFolder: string): Promise<ExitCode> {
+  const isDetached = process.env[detachedVariable] !== undefined;
+  delete process.env[detachedVariable];
+  const tell = (start: Start): Promise<unknown> =>
+    new Promise((resolve) => (isDetached && process.send ? process.send(start, resolve) : resolve(null)));
+  // The log may be on the disk that is full.
+  process.stderr.removeAllListeners("error").on("error", () => {});
+
+  let warnings: Finding[] = [];
+  const load = async (): Promise<TeamConfig> => {
+    const { project, roster, settings, registry, ...rest } = await loadProject(options);
+    warnings = rest.warnings;
+    printFindings(warnings, options.directory);
+    return { root: project.root, roster, settings, registry };
+  };
+  const { team, stopped } = await startController({ stateFolder, load, log }).catch(async (error) => {
+    if (error instanceof RosterError) await tell({ errors: error.findings });
+    throw error;
+  });
+
+  for (const signal of ["SIGINT", "SIGTERM"]) process.once(signal, () => team.stop());
+  process.on("SIGHUP", () => team.reload(controllerActor).catch((error: Error) => log(error.message)));
+  log(`the controller is running, with its state in ${quote(stateFolder)}`);
+  await tell({ warnings });
+  await stopped;
+  log("the controller has stopped");
+  return 0;
+}

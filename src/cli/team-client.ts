@@ -1,0 +1,54 @@
+// How a command asks the controller, and prints its answer.
+import { readFileSync } from "node:fs";
+import { decodeText } from "../files/decode.ts";
+import { refuse } from "../roster/finding.ts";
+import { memberName, quote } from "../roster/text.ts";
+import type { TeamApi, TeamClient } from "../runtime/controller/operations/index.ts";
+import { Client } from "../runtime/protocol/client.ts";
+import { ownSocket } from "../runtime/protocol/places.ts";
+import type { CommonOptions, ExitCode } from "./command.ts";
+import { note, printJson, printLines } from "./terminal.ts";
+
+export interface TeamOptions extends CommonOptions {
+  as?: string;
+}
+
+/** In an agent's session, that agent is asking. */
+export async function withTeam<T>(options: TeamOptions, talk: (team: TeamClient) => Promise<T>): Promise<T> {
+  const { ROSTER_AGENT, ROSTER_SESSION } = process.env;
+  const sender = { as: ROSTER_AGENT || options.as, session: ROSTER_SESSION || undefined };
+  const team = await Client.open<TeamApi>(ownSocket(options.directory), sender);
+  try {
+    return await talk(team);
+  } finally {
+    if (options.as !== undefined && team.actor !== undefined && team.actor !== memberName(options.as)) {
+      note(`--as is for operators, so this ran as ${quote(team.actor)}`);
+    }
+    team.close();
+  }
+}
+
+/** One request, whose result is printed as JSON or as `lines` has it. */
+export async function report<Name extends keyof TeamApi>(
+  options: TeamOptions,
+  op: Name,
+  args: TeamApi[Name]["args"],
+  lines: (result: TeamApi[Name]["result"]) => string[],
+): Promise<ExitCode> {
+  const result = await withTeam(options, (team) => team.call(op, args));
+  if (options.json) printJson(result);
+  else printLines(lines(result));
+  return result === null ? 1 : 0;
+}
+
+/** `-` stands for standard input, which other users cannot read as they can a command line. */
+export function textOrStdin<Given extends string | undefined>(given: Given): string | Given {
+  if (given !== "-") return given;
+  if (process.stdin.isTTY) refuse("usage", "`-` reads from a pipe or a file, and stdin is a terminal");
+  return decodeText(readFileSync(0), "stdin");
+}
+
+export function wholeNumber(flag: string, given: string | undefined): number | undefined {
+  if (given === undefined || /^\d+$/.test(given)) return given === undefined ? undefined : Number(given);
+  return refuse("usage", `${flag} takes a whole number, and ${quote(given)} is none`);
+}

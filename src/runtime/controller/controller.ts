@@ -1,0 +1,133 @@
+// Puts the store, the sockets and the services together, and takes them apart again.
+import { setMaxListeners } from "node:events";
+import { mkdirSync } from "node:fs";
+import { join } from "node:path";
+import { withLock } from "../../files/lock.ts";
+import { attempt } from "../../files/system-error.ts";
+import { RosterError, refuse } from "../../roster/finding.ts";
+import { quote } from "../../roster/text.ts";
+import { reach } from "../protocol/client.ts";
+import { operatorSocket } from "../protocol/places.ts";
+import { localRunners } from "../runner/runners.ts";
+import { AuditQueue } from "../store/audit.ts";
+import { openSqlite } from "../store/sqlite.ts";
+import { type Clock, Store } from "../store/store.ts";
+import { type Actor, controllerActor } from "../work/context.ts";
+import { type Door, type Listener, listen } from "./listener.ts";
+import { afterClose, services } from "./services/index.ts";
+import { pause } from "./services/pause.ts";
+import type { Service, Team, TeamConfig } from "./team.ts";
+
+export interface ControllerOptions {
+  stateFolder: string;
+  /** Reads the project, at the start and for each reload. */
+  load(): Promise<TeamConfig>;
+  /** Sockets beside the operator's own, which is in the state folder. */
+  doors?: readonly Door[];
+  log(text: string): void;
+  clock?: Clock;
+}
+
+export interface Controller {
+  team: Team;
+  /** Resolves once `team.stop()` has been carried out. */
+  stopped: Promise<void>;
+}
+
+const restartAfterMs = 2000;
+
+function messageOf(error: unknown): string {
+  return error instanceof RosterError ? error.message : String(Object(error).stack ?? error);
+}
+
+async function keepRunning(service: Service, team: Team, signal: AbortSignal): Promise<void> {
+  let reported = "";
+  do {
+    try {
+      return await service(team, signal);
+    } catch (error) {
+      // A full disk would otherwise fill the log too.
+      if (messageOf(error) !== reported) team.log(`${service.name}: ${messageOf(error)}`);
+      reported = messageOf(error);
+    }
+  } while (await pause(restartAfterMs, signal));
+}
+
+/** For what the controller says of itself, which is not worth failing for. */
+async function announce(team: Team, actor: Actor, type: string, message?: string): Promise<void> {
+  await team
+    .work(actor, async ({ record }) => record({ type, actor: actor.name, message }))
+    .catch((error) => team.log(messageOf(error)));
+}
+
+function assemble(options: ControllerOptions, first: TeamConfig, store: Store, stop: () => void): Team {
+  let config = first;
+  const team: Team = {
+    get config(): TeamConfig {
+      return config;
+    },
+    stateFolder: options.stateFolder,
+    store,
+    audit: new AuditQueue(store, controllerActor.name),
+    runners: localRunners(first.root),
+    work: (actor, act, how) =>
+      store.write((change) => act({ ...change, roster: config.roster, actor, afterClose }), how),
+    async reload(actor: Actor): Promise<void> {
+      try {
+        config = await options.load();
+      } catch (error) {
+        await announce(team, actor, "config.rejected");
+        refuse("load", `the old roster stays in force, as the new one did not load:\n${messageOf(error)}`);
+      }
+      await announce(team, actor, "config.reloaded");
+    },
+    stop,
+    log: options.log,
+  };
+  return team;
+}
+
+async function runUntilStopped(
+  team: Team,
+  listeners: readonly Listener[],
+  signal: AbortSignal,
+): Promise<void> {
+  const running = services.map((service) => keepRunning(service, team, signal));
+  if (!signal.aborted) await new Promise((resolve) => signal.addEventListener("abort", resolve));
+  await Promise.all(running);
+  await team.audit.flush();
+  await announce(team, controllerActor, "controller.stopped");
+  await team.store.close();
+  // Last, so that whoever waits for the socket to go finds the store free.
+  await Promise.all(listeners.map((listener) => listener.close()));
+}
+
+async function start(options: ControllerOptions, config: TeamConfig): Promise<Controller> {
+  const { stateFolder, doors = [], clock } = options;
+  const path = operatorSocket(stateFolder);
+  const other = await reach(path);
+  other?.destroy();
+  if (other !== undefined) refuse("controller", `a controller is already running for ${quote(stateFolder)}`);
+
+  const store = await Store.open(openSqlite(join(stateFolder, "store.sqlite")), clock);
+  const stopping = new AbortController();
+  setMaxListeners(0, stopping.signal);
+  const team = assemble(options, config, store, () => stopping.abort());
+  await announce(team, controllerActor, "controller.started");
+  const listeners: Listener[] = [];
+  try {
+    for (const door of [...doors, { path, operator: true }]) listeners.push(await listen(door, team));
+  } catch (error) {
+    await Promise.all([store.close(), ...listeners.map((listener) => listener.close())]);
+    throw error;
+  }
+  return { team, stopped: runUntilStopped(team, listeners, stopping.signal) };
+}
+
+/** Resolves once requests are served. The live socket is what keeps a second controller out; the lock guards its making. */
+export async function startController(options: ControllerOptions): Promise<Controller> {
+  const { stateFolder } = options;
+  const config = await options.load();
+  attempt("create", stateFolder, () => mkdirSync(stateFolder, { recursive: true, mode: 0o700 }));
+  return withLock(stateFolder, "starting.lock", () => start(options, config));
+}

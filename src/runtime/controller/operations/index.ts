@@ -1,0 +1,19 @@
+// Everything that can be asked of the controller.
+import type { Client } from "../../protocol/client.ts";
+import type { ApiOf } from "../operation.ts";
+import { controlOperations } from "./control.ts";
+import { dispatchOperations } from "./dispatch.ts";
+import { eventOperations } from "./events.ts";
+import { mailOperations } from "./mail.ts";
+import { taskOperations } from "./tasks.ts";
+
+export const operations = {
+  ...controlOperations,
+  ...taskOperations,
+  ...mailOperations,
+  ...dispatchOperations,
+  ...eventOperations,
+};
+
+export type TeamApi = ApiOf<typeof operations>;
+export type TeamClient = Client<TeamApi>;

@@ -1,0 +1,47 @@
+// Where a team's state and socket are. Every command that talks to the controller starts here, so it stays light.
+import { closeSync, existsSync, openSync } from "node:fs";
+import { basename, dirname, join, resolve } from "node:path";
+import { discoverProject } from "../../config/discover.ts";
+import { userFolder } from "../../config/user-folders.ts";
+import { refuse } from "../../roster/finding.ts";
+import { quote } from "../../roster/text.ts";
+
+/** What `sockaddr_un` holds on macOS. Linux holds four more. */
+const longestSocketPath = 103;
+
+/** FNV-1a, which tells folders apart without the time that loading node:crypto takes. */
+function fingerprint(text: string): string {
+  let hash = 0xcbf29ce484222325n;
+  for (const byte of Buffer.from(text)) hash = BigInt.asUintN(64, (hash ^ BigInt(byte)) * 0x100000001b3n);
+  return hash.toString(16).padStart(16, "0");
+}
+
+/** Outside the project, where neither git nor a flake sees it. */
+export function stateFolder(directory: string): string {
+  const chosen = process.env.ROSTER_STATE_DIR;
+  if (chosen) return resolve(chosen);
+  const { root } = discoverProject(directory);
+  const name = basename(root)
+    .replace(/[^\w.-]/g, "_")
+    .slice(0, 24);
+  return join(userFolder("XDG_STATE_HOME"), "teams", `${name}-${fingerprint(root)}`);
+}
+
+export function operatorSocket(state: string): string {
+  return join(state, "operator.sock");
+}
+
+/** A session and an account on a host are told their socket. */
+export function ownSocket(directory: string): string {
+  return process.env.ROSTER_SOCKET || operatorSocket(stateFolder(directory));
+}
+
+/** A name for the socket that the system accepts, which is good until `release`. Node would cut a long one short. */
+export function socketAddress(path: string): { address: string; release(): void } {
+  if (Buffer.byteLength(path) <= longestSocketPath) return { address: path, release: () => {} };
+  if (!existsSync("/proc/self/fd")) {
+    refuse("controller", `${quote(path)} is too long for a socket; set ROSTER_STATE_DIR to a shorter folder`);
+  }
+  const folder = openSync(dirname(path), "r");
+  return { address: `/proc/self/fd/${folder}/${basename(path)}`, release: () => closeSync(folder) };
+}

@@ -1,0 +1,100 @@
+// The log. Events never change, and each has a `seq` above all before it.
+import { type Condition, type Row, type Sql, where } from "./database.ts";
+
+export interface EventDraft {
+  type: string;
+  actor: string;
+  /** What it happened to: a task's id, an agent's name or an order's. */
+  subject?: string | undefined;
+  message?: string | undefined;
+  payload?: Record<string, unknown> | undefined;
+}
+
+export interface TeamEvent extends EventDraft {
+  seq: number;
+  ts: string;
+}
+
+/** Every filter that is set must hold. */
+export interface EventQuery {
+  /** Any of these. One that ends in `.*` stands for its family. */
+  types?: readonly string[] | undefined;
+  actor?: string | undefined;
+  subject?: string | undefined;
+  since?: string | undefined;
+  after?: number | undefined;
+  upTo?: number | undefined;
+  limit?: number | undefined;
+}
+
+/** The family of the best-effort tier. */
+export const auditFamily = "audit.";
+
+function ofTypes(types: readonly string[]): Condition {
+  const each = types.map((type) =>
+    type.endsWith(".*") ? `substr(type, 1, ${type.length - 1}) = ?` : "type = ?",
+  );
+  return [`(${each.join(" OR ")})`, ...types.map((type) => type.replace(/(?<=\.)\*$/, ""))];
+}
+
+function eventIn({ seq, type, ts, actor, subject, message, payload }: Row): TeamEvent {
+  return {
+    seq: Number(seq),
+    type: String(type),
+    ts: String(ts),
+    actor: String(actor),
+    ...(subject !== null && { subject: String(subject) }),
+    ...(message !== null && { message: String(message) }),
+    ...(payload !== null && { payload: JSON.parse(String(payload)) }),
+  };
+}
+
+export class EventLog {
+  private readonly sql: Sql;
+
+  constructor(sql: Sql) {
+    this.sql = sql;
+  }
+
+  async list({ types = [], actor, subject, since, after, upTo, limit }: EventQuery): Promise<TeamEvent[]> {
+    const { text, values } = where([
+      after !== undefined && ["seq > ?", after],
+      upTo !== undefined && ["seq <= ?", upTo],
+      types.length > 0 && ofTypes(types),
+      actor !== undefined && ["actor = ?", actor],
+      subject !== undefined && ["subject = ?", subject],
+      since !== undefined && ["ts >= ?", since],
+    ]);
+    const statement = `SELECT * FROM events ${text} ORDER BY seq LIMIT ?`;
+    return (await this.sql.all(statement, [...values, limit ?? Number.MAX_SAFE_INTEGER])).map(eventIn);
+  }
+
+  /** 0 for a log that has never had an event. Retention does not lower it. */
+  async latestSeq(): Promise<number> {
+    return Number((await this.sql.all("SELECT value FROM counters WHERE name = 'seq'"))[0]?.value);
+  }
+
+  /** Deletes up to `limit` events of one tier from before a time, and returns how many. */
+  async prune(tier: "critical" | "audit", before: string, limit: number): Promise<number> {
+    const family = `substr(type, 1, ${auditFamily.length}) ${tier === "audit" ? "=" : "<>"} ?`;
+    const old = `SELECT seq FROM events WHERE ts < ? AND ${family} ORDER BY seq LIMIT ?`;
+    const text = `DELETE FROM events WHERE seq IN (${old}) RETURNING seq`;
+    return (await this.sql.all(text, [before, auditFamily, limit])).length;
+  }
+}
+
+/**
+ * The last step of a write. The counter's row stays locked until the commit, so events become visible in the order of
+ * their `seq`, and a reader that has passed one never meets a lower one later.
+ */
+export async function appendEvents(sql: Sql, drafts: readonly EventDraft[], ts: string): Promise<void> {
+  if (drafts.length === 0) return;
+  const allocate = "UPDATE counters SET value = value + ? WHERE name = 'seq' RETURNING value";
+  let seq = Number((await sql.all(allocate, [drafts.length]))[0]?.value) - drafts.length;
+  for (const { type, actor, subject = null, message = null, payload } of drafts) {
+    await sql.run(
+      "INSERT INTO events (seq, type, ts, actor, subject, message, payload) VALUES (?, ?, ?, ?, ?, ?, ?)",
+      [++seq, type, ts, actor, subject, message, payload === undefined ? null : JSON.stringify(payload)],
+    );
+  }
+}

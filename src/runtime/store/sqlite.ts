@@ -1,0 +1,145 @@
+// One connection, on which work takes turns. Writes that wait together share a commit, and so one flush of the disk.
+import { closeSync, openSync } from "node:fs";
+import { setImmediate as nextTurn } from "node:timers/promises";
+import { attempt } from "../../files/system-error.ts";
+import { failure, RosterError, refuse } from "../../roster/finding.ts";
+import { quote } from "../../roster/text.ts";
+import type { Database, Sql } from "./database.ts";
+import { type Connection, connect, type Statement } from "./sqlite-driver.ts";
+
+interface Job {
+  work(sql: Sql): Promise<unknown>;
+  resolve(result: unknown): void;
+  reject(error: unknown): void;
+}
+
+const mostStatements = 500;
+
+/** SQLite itself failed, and may have ended the transaction. */
+class StoreFailure extends RosterError {}
+
+class Sqlite implements Database {
+  private readonly path: string;
+  private readonly connection: Connection;
+  private readonly statements = new Map<string, Statement>();
+  private readonly listeners = new Set<() => void>();
+  private readonly reads: Job[] = [];
+  private readonly writes: Job[] = [];
+  private draining: Promise<void> | undefined;
+  private isClosed = false;
+
+  private readonly sql: Sql = {
+    all: async (text, values = []) => this.guarded(() => this.prepared(text).all(values)),
+    run: async (text, values = []) => this.guarded(() => this.prepared(text).run(values)),
+    forUpdate: "",
+    skipLocked: "",
+  };
+
+  constructor(path: string) {
+    this.path = path;
+    // SQLite gives its journals the mode of this file.
+    attempt("open", path, () => closeSync(openSync(path, "a", 0o600)));
+    this.connection = this.guarded(() => connect(path));
+    this.exec("PRAGMA busy_timeout = 5000; PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL");
+  }
+
+  read<T>(work: (sql: Sql) => Promise<T>): Promise<T> {
+    return this.enqueue(this.reads, work);
+  }
+
+  write<T>(work: (sql: Sql) => Promise<T>): Promise<T> {
+    return this.enqueue(this.writes, work);
+  }
+
+  onCommit(listener: () => void): () => void {
+    this.listeners.add(listener);
+    return () => this.listeners.delete(listener);
+  }
+
+  async close(): Promise<void> {
+    if (this.isClosed) return;
+    this.isClosed = true;
+    await this.draining;
+    // libsql would leave its journal unmerged, and the file alone would not be the whole store.
+    await this.sql.all("PRAGMA wal_checkpoint(TRUNCATE)").catch(() => {});
+    this.connection.close();
+  }
+
+  private guarded<T>(operation: () => T): T {
+    try {
+      return operation();
+    } catch (error) {
+      if (error instanceof RosterError) throw error;
+      this.statements.clear();
+      const cause = error instanceof Error ? error.message : String(error);
+      const hint = /I\/O/.test(cause) ? " (is the disk full?)" : "";
+      const message = `nothing was changed, as the store ${quote(this.path)} failed: ${cause}${hint}`;
+      throw new StoreFailure([failure("store", message)]);
+    }
+  }
+
+  private exec(text: string): void {
+    this.guarded(() => this.connection.exec(text));
+  }
+
+  private prepared(text: string): Statement {
+    if (this.statements.size > mostStatements) this.statements.clear();
+    const statement = this.statements.get(text) ?? this.connection.prepare(text);
+    this.statements.set(text, statement);
+    return statement;
+  }
+
+  private async enqueue<T>(queue: Job[], work: (sql: Sql) => Promise<T>): Promise<T> {
+    if (this.isClosed) refuse("store", "the store is closed, as the controller is stopping");
+    return new Promise<T>((resolve, reject) => {
+      queue.push({ work, resolve, reject });
+      this.draining ??= this.drain();
+    });
+  }
+
+  private async drain(): Promise<void> {
+    while (this.reads.length + this.writes.length > 0) {
+      // Lets every request that has arrived join this round.
+      await nextTurn();
+      for (const { work, resolve, reject } of this.reads.splice(0))
+        await work(this.sql).then(resolve, reject);
+      if (this.writes.length > 0) await this.commitTogether(this.writes.splice(0));
+    }
+    this.draining = undefined;
+  }
+
+  /** Returns how to answer the job once the commit has succeeded. A job that throws undoes only itself. */
+  private async perform({ work, resolve, reject }: Job): Promise<() => void> {
+    await this.sql.run("SAVEPOINT job");
+    try {
+      const result = await work(this.sql);
+      await this.sql.run("RELEASE job");
+      return () => resolve(result);
+    } catch (error) {
+      if (error instanceof StoreFailure) throw error;
+      this.exec("ROLLBACK TO job; RELEASE job");
+      return () => reject(error);
+    }
+  }
+
+  private async commitTogether(jobs: readonly Job[]): Promise<void> {
+    const answers: (() => void)[] = [];
+    try {
+      this.exec("BEGIN IMMEDIATE");
+      for (const job of jobs) answers.push(await this.perform(job));
+      this.exec("COMMIT");
+    } catch (error) {
+      await this.sql.run("ROLLBACK").catch(() => {});
+      // One by one, so that a write which does not fit takes no other with it.
+      if (jobs.length > 1) for (const job of jobs) await this.commitTogether([job]);
+      else jobs[0]?.reject(error);
+      return;
+    }
+    for (const answer of answers) answer();
+    for (const listener of this.listeners) listener();
+  }
+}
+
+export function openSqlite(path: string): Database {
+  return new Sqlite(path);
+}
