@@ -41,6 +41,16 @@ export async function report<Name extends keyof TeamApi>(
   return result === null ? 1 : 0;
 }
 
+/** Small enough for a request even if JSON spells each character in six bytes. */
+const partLength = 160_000;
+
+/** Sends a text of any size, for the next operation on this connection. */
+export async function upload(team: TeamClient, text: string): Promise<void> {
+  for (let at = 0; at < text.length; at += partLength) {
+    await team.call("upload", { part: text.slice(at, at + partLength) });
+  }
+}
+
 /** `-` stands for standard input, which other users cannot read as they can a command line. */
 export function textOrStdin<Given extends string | undefined>(given: Given): string | Given {
   if (given !== "-") return given;

@@ -4,6 +4,7 @@ import { asFlag, type Command, type Flag, from, jsonFlag } from "./command.ts";
 const asking = [asFlag, jsonFlag];
 
 const task = (): Promise<typeof import("./commands/task.ts")> => import("./commands/task.ts");
+const beads = (): Promise<typeof import("./commands/beads.ts")> => import("./commands/beads.ts");
 const mail = (): Promise<typeof import("./commands/mail.ts")> => import("./commands/mail.ts");
 
 const priorityFlag: Flag = { flags: "--priority <0-4>", description: "0 is the most urgent; by default, 2" };
@@ -120,6 +121,20 @@ const taskCommand: Command = {
       example: "roster task reopen t-4k2x9ab",
       flags: asking,
       load: from(task, "reopen"),
+    },
+    {
+      usage: "import <file>",
+      summary: "add or replace tasks from Beads' JSONL, all or nothing; - reads stdin",
+      example: "roster task import .beads/issues.jsonl",
+      flags: [{ flags: "--drop-dangling", description: "leave out an edge to a task that is nowhere" }, jsonFlag],
+      load: from(beads, "importTasks"),
+    },
+    {
+      usage: "export",
+      summary: "print every task as Beads' JSONL",
+      example: "roster task export > issues.jsonl",
+      flags: [{ flags: "--all", description: "mail too" }],
+      load: from(beads, "exportTasks"),
     },
   ],
 };

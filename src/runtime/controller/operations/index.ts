@@ -1,6 +1,7 @@
 // Everything that can be asked of the controller.
 import type { Client } from "../../protocol/client.ts";
 import type { ApiOf } from "../operation.ts";
+import { beadsOperations } from "./beads.ts";
 import { controlOperations } from "./control.ts";
 import { dispatchOperations } from "./dispatch.ts";
 import { eventOperations } from "./events.ts";
@@ -10,6 +11,7 @@ import { taskOperations } from "./tasks.ts";
 export const operations = {
   ...controlOperations,
   ...taskOperations,
+  ...beadsOperations,
   ...mailOperations,
   ...dispatchOperations,
   ...eventOperations,

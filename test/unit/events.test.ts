@@ -1,0 +1,83 @@
+import { expect, test, vi } from "vitest";
+import { enforceRetention } from "../../src/runtime/controller/services/retention.ts";
+import { runningTeam } from "../support/team.ts";
+
+const patiently = { timeout: 30_000 };
+const dayMs = 86_400_000;
+
+test("seq rises by one, and the filters all hold together", async () => {
+  const { operator, as, events, advance } = await runningTeam();
+  const { id } = await operator.call("task.create", { title: "a", assignee: "dev" });
+  advance(dayMs);
+  const dev = await as("dev");
+  await dev.call("task.claim", {});
+  await dev.call("mail.send", { to: "qa", body: "x" });
+  const all = await events();
+  expect(all.map(({ seq }) => seq)).toEqual([1, 2, 3, 4]);
+  const types = async (query) => (await events(query)).map(({ type }) => type);
+  expect(await types({ types: ["task.*"] })).toEqual(["task.created", "task.claimed"]);
+  expect(await types({ types: ["task.*", "controller.started"], actor: "dev" })).toEqual(["task.claimed"]);
+  expect(await types({ subject: id, since: all[2].ts })).toEqual(["task.claimed"]);
+  expect(await types({ after: 3 })).toEqual(["mail.sent"]);
+});
+
+test("a follower gets the backlog and then each new event once, in order", async () => {
+  const { operator } = await runningTeam();
+  const create = (count) => Promise.all(Array.from({ length: count }, () => operator.call("task.create", { title: "x" })));
+  await create(600);
+  const seen = [];
+  const query = { types: ["task.created"], after: 11, follow: true };
+  operator.call("events", query, (page) => seen.push(...page.map(({ seq }) => seq))).catch(() => {});
+  await create(100);
+  await expect.poll(() => seen.length, patiently).toBe(690);
+  expect(seen).toEqual(Array.from({ length: 690 }, (_, at) => at + 12));
+});
+
+test("following reads the store only when something has been committed", async () => {
+  const { team } = await runningTeam();
+  vi.useFakeTimers({ toFake: ["setTimeout", "setInterval"] });
+  const stop = new AbortController();
+  const pages = team.store.events({ types: ["wanted"] }, stop.signal);
+  const next = pages.next();
+  await team.store.read(async () => {});
+  const timers = vi.getTimerCount();
+  vi.useRealTimers();
+  expect(timers).toBe(0);
+  await team.store.write(async ({ record }) => record({ type: "wanted", actor: "owner" }));
+  expect((await next).value).toMatchObject([{ type: "wanted" }]);
+  stop.abort();
+  expect((await pages.next()).done).toBe(true);
+});
+
+test("audit events are their owner's, cannot pass for others, and are dropped rather than queued without end", async () => {
+  const { team, as, events } = await runningTeam();
+  const dev = await as("dev");
+  await dev.call("audit", { type: "task.closed", payload: { tool: "Bash" } });
+  await team.audit.flush();
+  expect(await events({ actor: "dev" }, dev)).toMatchObject([{ type: "audit.task.closed", payload: { tool: "Bash" } }]);
+  expect(await events({ actor: "dev" }, await as("qa"))).toEqual([]);
+
+  for (let at = 0; at < 1500; at++) team.audit.add({ type: "tool", actor: "dev" });
+  await dev.call("task.create", { title: "the first tier goes on" });
+  await team.audit.flush();
+  expect(await events({ types: ["audit.tool"] })).toHaveLength(1000);
+  expect(await events({ types: ["audit.dropped"] })).toMatchObject([{ payload: { count: 500 } }]);
+});
+
+test("each tier is kept for its own time, and seq goes on rising", async () => {
+  const { team, operator, events, advance } = await runningTeam({ settings: { retention: { eventDays: 10 } } });
+  await operator.call("task.create", { title: "old" });
+  team.audit.add({ type: "tool", actor: "dev" });
+  await team.audit.flush();
+  for (const [days, left] of [[8, 2], [3, 0]]) {
+    advance(days * dayMs);
+    const stop = new AbortController();
+    const swept = enforceRetention(team, stop.signal);
+    await expect.poll(() => events(), patiently).toHaveLength(left);
+    stop.abort();
+    await swept;
+  }
+  await operator.call("task.create", { title: "new" });
+  expect(await events()).toMatchObject([{ seq: 4 }]);
+  expect(await operator.call("task.list", {})).toHaveLength(2);
+});
