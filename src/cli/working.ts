@@ -126,7 +126,10 @@ const taskCommand: Command = {
       usage: "import <file>",
       summary: "add or replace tasks from Beads' JSONL, all or nothing; - reads stdin",
       example: "roster task import .beads/issues.jsonl",
-      flags: [{ flags: "--drop-dangling", description: "leave out an edge to a task that is nowhere" }, jsonFlag],
+      flags: [
+        { flags: "--drop-dangling", description: "leave out an edge to a task that is nowhere" },
+        jsonFlag,
+      ],
       load: from(beads, "importTasks"),
     },
     {

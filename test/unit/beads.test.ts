@@ -47,7 +47,10 @@ async function store() {
       await operator.call("task.export", args, (part) => {
         text += part;
       });
-      return text.split("\n").filter(Boolean).map((line) => JSON.parse(line));
+      return text
+        .split("\n")
+        .filter(Boolean)
+        .map((line) => JSON.parse(line));
     },
   };
 }
@@ -57,7 +60,10 @@ test("an import keeps the graph, and an export gives back all that the file said
   const result = await load(jsonl([...beads, { _type: "memory", key: "k", value: "v" }]));
   expect(result).toMatchObject({ created: 4, updated: 0, skipped: 1, strangers: ["somebody"] });
   expect((await operator.call("task.list", { ready: true })).map(({ id }) => id)).toEqual(["bd-1", "bd-2"]);
-  expect(await operator.call("task.show", { id: "bd-1.1" })).toMatchObject({ parent: "bd-1", status: "open" });
+  expect(await operator.call("task.show", { id: "bd-1.1" })).toMatchObject({
+    parent: "bd-1",
+    status: "open",
+  });
   expect(await dump()).toEqual(beads);
 });
 
@@ -88,17 +94,25 @@ test("a second import replaces by id, but never what has changed here since", as
 test("a bad file changes nothing, and each bad line is named", async () => {
   const { load, dump } = await store();
   const bad = `${jsonl([beads[2], { id: "x" }, beads[2]])}{oops\n`;
-  await expect(load(bad)).rejects.toThrow(/line 2: title.*\nline 3: `bd-2` is on line 1 too\nline 4: is not valid JSON/);
+  await expect(load(bad)).rejects.toThrow(
+    /line 2: title.*\nline 3: `bd-2` is on line 1 too\nline 4: is not valid JSON/,
+  );
   const needing = (id, on) => ({ id, title: id, dependencies: [edge(id, on, "blocks")] });
   await expect(load(jsonl([needing("a", "b"), needing("b", "a")]))).rejects.toThrow("cycle");
   await expect(load(jsonl([needing("a", "gone")]))).rejects.toThrow("`a` refers to `gone`, which is no task");
   expect(await dump()).toEqual([]);
-  expect(await load(jsonl([needing("a", "gone")]), { dropDangling: true })).toMatchObject({ droppedEdges: 1 });
+  expect(await load(jsonl([needing("a", "gone")]), { dropDangling: true })).toMatchObject({
+    droppedEdges: 1,
+  });
 });
 
 test("a file larger than a request arrives whole", async () => {
   const { load, dump } = await store();
-  const many = Array.from({ length: 600 }, (_, n) => ({ id: `n-${n}`, title: "x", description: "🌳".repeat(601) }));
+  const many = Array.from({ length: 600 }, (_, n) => ({
+    id: `n-${n}`,
+    title: "x",
+    description: "🌳".repeat(601),
+  }));
   await load(jsonl(many));
   expect(await dump()).toMatchObject(many);
 });

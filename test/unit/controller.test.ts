@@ -9,7 +9,10 @@ test("a team works from the command line, and its state outlasts the controller"
   const { run, json, tree, write } = project(jsonProject(trio));
   onTestFinished(() => run(["down"]));
   const files = tree();
-  expect(await run(["task", "list"])).toMatchObject({ exitCode: 1, stderr: expect.stringContaining("roster up") });
+  expect(await run(["task", "list"])).toMatchObject({
+    exitCode: 1,
+    stderr: expect.stringContaining("roster up"),
+  });
   const [started, raced] = await Promise.all([json(["up", "--detach"]), json(["up", "--detach"])]);
   expect(raced.pid).toBe(started.pid);
   expect(statSync(started.state).mode & 0o777).toBe(0o700);
@@ -21,7 +24,10 @@ test("a team works from the command line, and its state outlasts the controller"
   const claimed = await run(["task", "claim", "--as", "lead"], { env: { ROSTER_AGENT: "dev" } });
   expect(claimed.stdout).toContain(`${id}  P2  in_progress  dev  Paint it \\u001b[31mred`);
   expect(claimed.stderr).toContain("this ran as `dev`");
-  expect(await run(["task", "claim", "--as", "dev", "--json"])).toMatchObject({ exitCode: 1, stdout: "null\n" });
+  expect(await run(["task", "claim", "--as", "dev", "--json"])).toMatchObject({
+    exitCode: 1,
+    stdout: "null\n",
+  });
   await run(["escalate", "-", "--task", id, "--as", "lead"], { input: "Which red?" });
   expect((await run(["task", "create", "x", "--priority", "high"])).exitCode).toBe(2);
 
@@ -30,7 +36,9 @@ test("a team works from the command line, and its state outlasts the controller"
   await run(["up", "--detach"]);
   const [mail] = await json(["mail", "inbox"]);
   expect((await run(["mail", "read", mail.id])).stdout).toMatch(/lead to owner, .*:\n {2}Which red\?/);
-  const log = (await run(["events", "--json", "--type", "controller.*", "--since", "1h"])).stdout.trim().split("\n");
+  const log = (await run(["events", "--json", "--type", "controller.*", "--since", "1h"])).stdout
+    .trim()
+    .split("\n");
   expect(log.map((line) => JSON.parse(line).type.slice(11))).toEqual(["started", "stopped", "started"]);
 
   const line = `${JSON.stringify({ id: "bd-1", title: "Ключ" })}\r\n`;
@@ -47,7 +55,10 @@ test("a reload brings in the new roster, and one that fails keeps the old", asyn
   const roster = (...args: string[]) => run(args, { env });
   onTestFinished(() => roster("down"));
   write({ "roster.config.ts": configSource(), ...Object.fromEntries(agents) });
-  expect(await roster("up", "--detach")).toMatchObject({ exitCode: 1, stderr: expect.stringContaining("roster trust") });
+  expect(await roster("up", "--detach")).toMatchObject({
+    exitCode: 1,
+    stderr: expect.stringContaining("roster trust"),
+  });
   await roster("up", "--detach", "--trust");
 
   write({ "agents/qa.ts": agentSource({ ...trio.qa, delegation: { fixes: "dev", escalation: "nobody" } }) });

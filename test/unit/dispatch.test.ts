@@ -28,7 +28,9 @@ describe("sling", () => {
       "`dev` may not hand work to `owner`; it may ask `lead` (escalation), `qa` (review)",
     );
     await expect(operator.call("sling", { target: "dve", work: "x" })).rejects.toThrow("did you mean `dev`?");
-    await expect(operator.call("sling", { target: "dev", work: "t-0000000" })).rejects.toThrow("there is no task");
+    await expect(operator.call("sling", { target: "dev", work: "t-0000000" })).rejects.toThrow(
+      "there is no task",
+    );
     expect(await operator.call("task.list", { status: "all" })).toEqual([]);
   });
 
@@ -45,7 +47,9 @@ describe("sling", () => {
     await operator.call("task.close", { id: first.id });
     expect((await operator.call("sling", { target: "dev", work: "x", key: "k" })).id).toBe(first.id);
     expect((await operator.call("sling", { target: "dev", work: "x" })).id).not.toBe(first.id);
-    await expect(operator.call("sling", { target: "qa", work: "x", key: "k" })).rejects.toThrow("another request");
+    await expect(operator.call("sling", { target: "qa", work: "x", key: "k" })).rejects.toThrow(
+      "another request",
+    );
   });
 
   test("a holder may pass its task on, and each agent that sent it hears of the end", async () => {
@@ -58,7 +62,10 @@ describe("sling", () => {
     await dev.call("sling", { target: "review", work: id });
     await qa.call("task.claim", {});
     await qa.call("task.close", { id, reason: "All green" });
-    expect(await operator.call("task.show", { id: convoy })).toMatchObject({ status: "closed", outcome: "done" });
+    expect(await operator.call("task.show", { id: convoy })).toMatchObject({
+      status: "closed",
+      outcome: "done",
+    });
     for (const sender of [lead, dev]) {
       expect(await sender.call("mail.inbox", {})).toMatchObject([
         { from: "qa", subject: "done: Fix it", task: id, body: expect.stringContaining("All green") },
@@ -72,7 +79,10 @@ describe("sling", () => {
     for (const title of ["a", "b", "c"]) ids.push((await operator.call("task.create", { title })).id);
     const { id } = await operator.call("task.create", { title: "batch", type: "convoy", tracks: ids });
     await operator.call("task.close", { id: ids[0] });
-    expect(await operator.call("sling", { target: "dev", work: id })).toMatchObject({ tasks: ids.slice(1), convoy: id });
+    expect(await operator.call("sling", { target: "dev", work: id })).toMatchObject({
+      tasks: ids.slice(1),
+      convoy: id,
+    });
     const dev = await as("dev");
     await dev.call("task.close", { id: ids[1], outcome: "failed" });
     expect(await operator.call("task.show", { id })).toMatchObject({ status: "open" });
@@ -95,14 +105,19 @@ describe("mail", () => {
     const { id } = await dev.call("mail.send", { to: "review", body: "Ready?\nIt builds." });
     await qa.call("mail.peek", { id });
     await dev.call("mail.read", { id });
-    expect(await qa.call("mail.inbox", {})).toMatchObject([{ id, from: "dev", subject: "Ready?", read: false }]);
+    expect(await qa.call("mail.inbox", {})).toMatchObject([
+      { id, from: "dev", subject: "Ready?", read: false },
+    ]);
     await qa.call("mail.read", { id });
     expect(await qa.call("mail.inbox", {})).toEqual([]);
     expect(await qa.call("mail.inbox", { all: true })).toHaveLength(1);
 
     const reply = await qa.call("mail.reply", { id, body: "Yes" });
     expect(reply).toMatchObject({ to: "dev", subject: "Re: Ready?", thread: id, replyTo: id });
-    expect(await dev.call("mail.reply", { id: reply.id, body: "Good" })).toMatchObject({ thread: id, subject: "Re: Ready?" });
+    expect(await dev.call("mail.reply", { id: reply.id, body: "Good" })).toMatchObject({
+      thread: id,
+      subject: "Re: Ready?",
+    });
     await qa.call("mail.archive", { id });
     await expect(qa.call("mail.archive", { id })).rejects.toThrow("already archived");
   });
@@ -120,7 +135,9 @@ describe("mail", () => {
       await expect(lead.call(op, { id })).rejects.toThrow("there is no task");
     }
     await expect(lead.call("sling", { target: "dev", work: id })).rejects.toThrow("there is no task");
-    await expect(lead.call("task.create", { title: "c", type: "convoy", tracks: [id] })).rejects.toThrow("no task");
+    await expect(lead.call("task.create", { title: "c", type: "convoy", tracks: [id] })).rejects.toThrow(
+      "no task",
+    );
     await expect(lead.call("task.list", { type: "message" })).rejects.toThrow("mail is not listed");
     await expect(lead.call("task.export", { all: true })).rejects.toThrow("is for operators");
     expect(await lead.call("task.list", { status: "all", assignee: "qa" })).toEqual([]);
@@ -154,7 +171,9 @@ describe("escalate", () => {
     ]);
     await operator.call("mail.reply", { id: arrived.id, body: "Yes" });
     expect(await operator.call("mail.inbox", { all: true })).toEqual([]);
-    expect(await lead.call("mail.inbox", {})).toMatchObject([{ from: "owner", body: "Yes", thread: first.id }]);
+    expect(await lead.call("mail.inbox", {})).toMatchObject([
+      { from: "owner", body: "Yes", thread: first.id },
+    ]);
   });
 
   test("a person has no chain", async () => {

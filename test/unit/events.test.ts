@@ -23,7 +23,8 @@ test("seq rises by one, and the filters all hold together", async () => {
 
 test("a follower gets the backlog and then each new event once, in order", async () => {
   const { operator } = await runningTeam();
-  const create = (count) => Promise.all(Array.from({ length: count }, () => operator.call("task.create", { title: "x" })));
+  const create = (count) =>
+    Promise.all(Array.from({ length: count }, () => operator.call("task.create", { title: "x" })));
   await create(600);
   const seen = [];
   const query = { types: ["task.created"], after: 11, follow: true };
@@ -54,7 +55,9 @@ test("audit events are their owner's, cannot pass for others, and are dropped ra
   const dev = await as("dev");
   await dev.call("audit", { type: "task.closed", payload: { tool: "Bash" } });
   await team.audit.flush();
-  expect(await events({ actor: "dev" }, dev)).toMatchObject([{ type: "audit.task.closed", payload: { tool: "Bash" } }]);
+  expect(await events({ actor: "dev" }, dev)).toMatchObject([
+    { type: "audit.task.closed", payload: { tool: "Bash" } },
+  ]);
   expect(await events({ actor: "dev" }, await as("qa"))).toEqual([]);
 
   for (let at = 0; at < 1500; at++) team.audit.add({ type: "tool", actor: "dev" });
@@ -65,11 +68,16 @@ test("audit events are their owner's, cannot pass for others, and are dropped ra
 });
 
 test("each tier is kept for its own time, and seq goes on rising", async () => {
-  const { team, operator, events, advance } = await runningTeam({ settings: { retention: { eventDays: 10 } } });
+  const { team, operator, events, advance } = await runningTeam({
+    settings: { retention: { eventDays: 10 } },
+  });
   await operator.call("task.create", { title: "old" });
   team.audit.add({ type: "tool", actor: "dev" });
   await team.audit.flush();
-  for (const [days, left] of [[8, 2], [3, 0]]) {
+  for (const [days, left] of [
+    [8, 2],
+    [3, 0],
+  ]) {
     advance(days * dayMs);
     const stop = new AbortController();
     const swept = enforceRetention(team, stop.signal);

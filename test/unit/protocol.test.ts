@@ -27,7 +27,10 @@ function rawLine(path: string) {
 test("the socket names the actor, whatever the request says", async () => {
   const { socketOf, team } = await runningTeam();
   const request = { id: 1, op: "task.create", args: { title: "x" }, as: "lead", actor: "lead", from: "lead" };
-  expect(await rawLine(socketOf("qa"))(JSON.stringify(request))).toMatchObject({ actor: "qa", result: { createdBy: "qa" } });
+  expect(await rawLine(socketOf("qa"))(JSON.stringify(request))).toMatchObject({
+    actor: "qa",
+    result: { createdBy: "qa" },
+  });
 
   const acting = await Client.open(operatorSocket(team.stateFolder), { as: "qa" });
   expect(await acting.call("task.create", { title: "x" })).toMatchObject({ createdBy: "qa" });
@@ -63,7 +66,17 @@ test("random requests get one answer each, and never an internal error", async (
   const { socketOf, operator, logged } = await runningTeam();
   const { id } = await operator.call("task.create", { title: "x", assignee: "dev" });
   const send = rawLine(socketOf("dev"));
-  const odd = fc.constantFrom(id, "dev", "qa", "__proto__", "constructor", "convoy", "task.*", "'; --", "\ud800");
+  const odd = fc.constantFrom(
+    id,
+    "dev",
+    "qa",
+    "__proto__",
+    "constructor",
+    "convoy",
+    "task.*",
+    "'; --",
+    "\ud800",
+  );
   const word = fc.oneof(odd, odd, fc.string({ unit: "binary" }));
   const value = fc.oneof(word, word, fc.array(word), fc.nat(5), fc.jsonValue());
   const asked = Object.entries(operations).filter(([op]) => /^(task|mail|sling|escalate|audit)/.test(op));
@@ -71,18 +84,23 @@ test("random requests get one answer each, and never an internal error", async (
     const args = Object.fromEntries(Object.keys(input.shape).map((key) => [key, value]));
     const needed = Object.keys(input.shape).filter((key) => !input.shape[key].safeParse(undefined).success);
     const few = fc.subarray(Object.keys(args), { maxLength: Math.min(2, Object.keys(args).length) });
-    const chosen = few.chain((keys) => fc.record(Object.fromEntries([...needed, ...keys].map((key) => [key, value]))));
+    const chosen = few.chain((keys) =>
+      fc.record(Object.fromEntries([...needed, ...keys].map((key) => [key, value]))),
+    );
     return chosen.map((args) => JSON.stringify({ id: 7, op, args }));
   });
   const noise = fc.uint8Array().map((bytes) => bytes.filter((byte) => byte !== 0x0a));
   let accepted = 0;
   await fc.assert(
-    fc.asyncProperty(fc.oneof({ arbitrary: request, weight: 5 }, { arbitrary: noise, weight: 1 }), async (line) => {
-      const answer = await send(line);
-      if ("result" in answer) accepted++;
-      expect(answer.error?.rule).not.toBe("internal");
-      expect(answer.error?.rule).not.toBe("store");
-    }),
+    fc.asyncProperty(
+      fc.oneof({ arbitrary: request, weight: 5 }, { arbitrary: noise, weight: 1 }),
+      async (line) => {
+        const answer = await send(line);
+        if ("result" in answer) accepted++;
+        expect(answer.error?.rule).not.toBe("internal");
+        expect(answer.error?.rule).not.toBe("store");
+      },
+    ),
     { seed, numRuns: 1000 },
   );
   expect(accepted).toBeGreaterThan(20);

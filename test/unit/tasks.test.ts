@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
-import { controllerActor } from "../../src/runtime/work/context.ts";
 import { releaseSession, renewSession } from "../../src/runtime/work/claims.ts";
+import { controllerActor } from "../../src/runtime/work/context.ts";
 import { runningTeam } from "../support/team.ts";
 
 const titles = (tasks) => tasks.map(({ title }) => title);
@@ -11,7 +11,14 @@ describe("tasks", () => {
     const epic = await operator.call("task.create", { title: "epic", type: "epic" });
     const draft = { title: "a", description: "words", labels: ["x", "y"], metadata: { k: "1", gone: "2" } };
     const { id } = await operator.call("task.create", { ...draft, parent: epic.id });
-    const edit = { id, priority: 0, assignee: "@dev", labels: ["z"], removeLabels: ["x"], metadata: { gone: "" } };
+    const edit = {
+      id,
+      priority: 0,
+      assignee: "@dev",
+      labels: ["z"],
+      removeLabels: ["x"],
+      metadata: { gone: "" },
+    };
     expect(await operator.call("task.update", edit)).toMatchObject({
       title: "a",
       description: "words",
@@ -23,7 +30,12 @@ describe("tasks", () => {
       createdBy: "owner",
     });
     expect((await operator.call("task.show", { id })).metadata).toEqual({ k: "1" });
-    for (const query of [{ labels: ["y", "z"] }, { assignee: "dev" }, { parent: epic.id }, { type: "task" }]) {
+    for (const query of [
+      { labels: ["y", "z"] },
+      { assignee: "dev" },
+      { parent: epic.id },
+      { type: "task" },
+    ]) {
       expect(titles(await operator.call("task.list", query))).toEqual(["a"]);
     }
     expect(await operator.call("task.list", { labels: ["x"] })).toEqual([]);
@@ -53,7 +65,9 @@ describe("tasks", () => {
       `cycle: \`${a.id}\` -> \`${b.id}\` -> \`${a.id}\``,
     );
     await expect(operator.call("task.update", { id: a.id, parent: a.id })).rejects.toThrow("cycle");
-    await expect(operator.call("task.create", { title: "c", needs: ["nope"] })).rejects.toThrow("`nope`, which is no task");
+    await expect(operator.call("task.create", { title: "c", needs: ["nope"] })).rejects.toThrow(
+      "`nope`, which is no task",
+    );
     expect(await operator.call("task.list", {})).toEqual([a, b]);
     expect(await events()).toEqual(logged);
   });
@@ -61,9 +75,13 @@ describe("tasks", () => {
   test("an agent assigns only to itself and its delegates, and changes only what is its own", async () => {
     const { as } = await runningTeam();
     const [lead, qa] = [await as("lead"), await as("qa")];
-    await expect(qa.call("task.create", { title: "x", assignee: "dev" })).rejects.toThrow("may not hand work to `dev`");
+    await expect(qa.call("task.create", { title: "x", assignee: "dev" })).rejects.toThrow(
+      "may not hand work to `dev`",
+    );
     const own = await qa.call("task.create", { title: "x", assignee: "qa" });
-    await expect(qa.call("task.update", { id: own.id, assignee: "dev" })).rejects.toThrow("may not hand work");
+    await expect(qa.call("task.update", { id: own.id, assignee: "dev" })).rejects.toThrow(
+      "may not hand work",
+    );
     await expect(qa.call("task.create", { title: "x", type: "message" })).rejects.toThrow("reserved");
 
     const { id } = await lead.call("task.create", { title: "y", assignee: "build" });
@@ -72,7 +90,9 @@ describe("tasks", () => {
     }
     await expect(qa.call("task.claim", { id })).rejects.toThrow("is for `dev`");
     await expect(lead.call("task.close", { id })).rejects.toThrow("can only cancel");
-    expect(await lead.call("task.close", { id, outcome: "cancelled" })).toMatchObject({ outcome: "cancelled" });
+    expect(await lead.call("task.close", { id, outcome: "cancelled" })).toMatchObject({
+      outcome: "cancelled",
+    });
   });
 });
 
@@ -96,7 +116,10 @@ describe("claims", () => {
     expect(await dev.call("task.claim", {})).toMatchObject({ id, claim: { number: 1 } });
     await dev.call("task.close", { id });
     expect(await dev.call("task.claim", {})).toBeNull();
-    expect(await dev.call("task.claim", { unassigned: true })).toMatchObject({ title: "nobody's", assignee: "dev" });
+    expect(await dev.call("task.claim", { unassigned: true })).toMatchObject({
+      title: "nobody's",
+      assignee: "dev",
+    });
   });
 
   test("a dead session's claim is released, and its late close is refused at every stage", async () => {
@@ -124,7 +147,10 @@ describe("claims", () => {
     await expect.poll(() => events({ types: ["task.released"] }), { timeout: 30_000 }).toHaveLength(1);
     await dev.call("task.claim", {});
     await expect(dev.call("task.close", { id, claim: 1 })).rejects.toThrow("another has claimed it");
-    expect(await dev.call("task.close", { id, claim: 2 })).toMatchObject({ status: "closed", outcome: "done" });
+    expect(await dev.call("task.close", { id, claim: 2 })).toMatchObject({
+      status: "closed",
+      outcome: "done",
+    });
   });
 
   test("a living session keeps its claim past the first lease", async () => {

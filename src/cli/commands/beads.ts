@@ -23,7 +23,8 @@ export async function importTasks(options: Options, [file]: [string]): Promise<E
   if (kept.length > 0) note(`left as they are, being newer here or held: ${kept.join(", ")}`);
   if (skipped > 0) note(`skipped ${count(skipped, "line")} with no issue, such as memories`);
   if (droppedEdges > 0) note(`left out ${count(droppedEdges, "edge")} to no task`);
-  if (strangers.length > 0) note(`not on the team, so sling their tasks to somebody: ${strangers.map(quote).join(", ")}`);
+  if (strangers.length > 0)
+    note(`not on the team, so sling their tasks to somebody: ${strangers.map(quote).join(", ")}`);
   printLines([`created ${count(created, "task")}, and updated ${updated}`]);
   return 0;
 }

@@ -40,7 +40,9 @@ function readLine(line: string): { bead?: Bead; fault?: string } {
   }
   if (![undefined, "issue"].includes(Object(value)._type)) return {};
   const { data, error } = beadSchema.safeParse(value);
-  const faults = error?.issues.map(({ path, message }) => `${formatPath(path.map(String)) || "the value"}: ${message}`);
+  const faults = error?.issues.map(
+    ({ path, message }) => `${formatPath(path.map(String)) || "the value"}: ${message}`,
+  );
   return data === undefined ? { fault: faults?.join("; ") } : { bead: data };
 }
 
@@ -56,12 +58,14 @@ export function parseBeads(text: string): { beads: Bead[]; others: number } {
     const earlier = lineOfId.get(bead?.id ?? "");
     if (fault !== undefined) faults.push(`line ${at + 1}: ${fault}`);
     else if (bead === undefined) others++;
-    else if (earlier !== undefined) faults.push(`line ${at + 1}: ${quote(bead.id ?? "")} is on line ${earlier} too`);
+    else if (earlier !== undefined)
+      faults.push(`line ${at + 1}: ${quote(bead.id ?? "")} is on line ${earlier} too`);
     else beads.push(bead);
     if (bead?.id) lineOfId.set(bead.id, at + 1);
   }
   const more = faults.length > mostFaults ? [`and ${faults.length - mostFaults} more`] : [];
-  if (faults.length > 0) refuse("import", ["nothing was imported:", ...faults.slice(0, mostFaults), ...more].join("\n"));
+  if (faults.length > 0)
+    refuse("import", ["nothing was imported:", ...faults.slice(0, mostFaults), ...more].join("\n"));
   return { beads, others };
 }
 
@@ -75,7 +79,8 @@ function asText(value: unknown): string {
 
 /** `blank` gives what the bead does not say. Only the edges to tasks that `exist` are drawn. */
 export function taskOf(bead: Bead, blank: Task, exists: (id: string) => boolean): Task {
-  const { id, title, description, priority, issue_type, assignee, labels, close_reason, outcome, ...rest } = bead;
+  const { id, title, description, priority, issue_type, assignee, labels, close_reason, outcome, ...rest } =
+    bead;
   const { created_by, ...imported } = rest;
   const isClosed = bead.status === "closed" || bead.status === "tombstone";
   const edges = (bead.dependencies ?? [])
@@ -121,7 +126,8 @@ export function beadOf(task: Task): Record<string, unknown> {
     const original = was.metadata?.[key];
     return [key, original !== undefined && asText(original) === value ? original : value];
   });
-  const isUntouched = task.claim === null && (task.status === "closed") === /^(closed|tombstone)$/.test(was.status ?? "");
+  const isUntouched =
+    task.claim === null && (task.status === "closed") === /^(closed|tombstone)$/.test(was.status ?? "");
   const edges = edgesOf(task);
   return {
     id: task.id,

@@ -34,12 +34,19 @@ function isNewer(stored: Task, { updated_at }: Bead, read: Task): boolean {
 }
 
 /** Adds or replaces by id, all or nothing. */
-export async function importBeads(work: Work, beads: readonly Bead[], dropDangling: boolean): Promise<Imported> {
+export async function importBeads(
+  work: Work,
+  beads: readonly Bead[],
+  dropDangling: boolean,
+): Promise<Imported> {
   const dangling = await danglingEdges(work, beads);
   const [first] = dangling;
   if (first !== undefined && !dropDangling) {
     const edge = `${quote(first.from.id ?? first.from.title)} refers to ${quote(first.to)}, which is no task`;
-    refuse("import", `nothing was imported: ${edge} (${dangling.length} such in all); --drop-dangling leaves them out`);
+    refuse(
+      "import",
+      `nothing was imported: ${edge} (${dangling.length} such in all); --drop-dangling leaves them out`,
+    );
   }
   const missing = new Set(dangling.map(({ to }) => to));
   const blank = await draftTask(work, { title: "" });
@@ -47,7 +54,11 @@ export async function importBeads(work: Work, beads: readonly Bead[], dropDangli
   const kept: string[] = [];
   for (const bead of beads) {
     const before = bead.id ? await work.tasks.get(bead.id) : undefined;
-    const base = before ? { ...before, updatedAt: work.now } : bead.id ? blank : await draftTask(work, { title: "" });
+    const base = before
+      ? { ...before, updatedAt: work.now }
+      : bead.id
+        ? blank
+        : await draftTask(work, { title: "" });
     const after = taskOf(bead, base, (id) => !missing.has(id));
     if (before !== undefined && isNewer(before, bead, after)) kept.push(before.id);
     else revisions.push({ before, after });

@@ -12,7 +12,10 @@ export const beadsOperations = {
     operatorOnly: true,
     async run({ team, actor, uploads }, { dropDangling }) {
       const { beads, others } = parseBeads(uploads.splice(0).join(""));
-      return { ...(await team.work(actor, (work) => importBeads(work, beads, dropDangling))), skipped: others };
+      return {
+        ...(await team.work(actor, (work) => importBeads(work, beads, dropDangling))),
+        skipped: others,
+      };
     },
   }),
 
