@@ -55,6 +55,13 @@ in
       description = "The bundle of the project's extensions, which the generated roster names.";
     };
 
+    _agentRosterWorkflows = mkOption {
+      type = types.attrsOf types.path;
+      internal = true;
+      default = { };
+      description = "The project's formulas, orders and their scripts, by their paths in the project.";
+    };
+
     # Without a type, these merge with the declarations in NixOS and home-manager, and stand in where there are none.
     assertions = mkOption { };
     warnings = mkOption { };

@@ -17,8 +17,15 @@ import type { AgentConfigResult } from "./routing/schema/result.ts";
 
 export { defineHandler, definePoint, type Extension } from "./extensions/define.ts";
 export { definePack, defineTool } from "./extensions/tools.ts";
-export type { AgentDefinition, Member, RosterDefinition, Team } from "./roster/define.ts";
-export { defineAgent, defineConfig, defineRoster } from "./roster/define.ts";
+export type {
+  AgentDefinition,
+  FormulaDefinition,
+  Member,
+  OrderDefinition,
+  RosterDefinition,
+  Team,
+} from "./roster/define.ts";
+export { defineAgent, defineConfig, defineFormula, defineOrder, defineRoster } from "./roster/define.ts";
 export { type Finding, RosterError } from "./roster/finding.ts";
 export type { Agent } from "./roster/types.ts";
 export type { DecisionAnswer, DecisionQuestion, DecisionSource } from "./routing/decision.ts";

@@ -8,6 +8,10 @@ let
   cli = lib.getExe' config.agentRoster.package "roster";
   handlers = config._agentRosterHandlers;
   manifest = pkgs.writeText "roster.config.json" (import ./manifest.nix lib config);
+  workflows = lib.mapAttrsToList (path: file: ''
+    mkdir -p $out/${lib.escapeShellArg (dirOf path)}
+    cp ${file} $out/${lib.escapeShellArg path}
+  '') config._agentRosterWorkflows;
 
   # A launch registers the gate too, and that one finds its programs on PATH. NixOS has no jq there.
   gatePath = lib.makeBinPath [
@@ -20,6 +24,7 @@ rec {
     mkdir $out
     cp ${manifest} $out/roster.config.json
     ${lib.optionalString (handlers != null) "cp ${handlers} $out/handlers.mjs"}
+    ${lib.concatStrings workflows}
     HOME=$TMPDIR ${cli} --deployed $out check
     HOME=$TMPDIR ${cli} --deployed $out host hooks >$out/hooks.json
   '';

@@ -6,11 +6,13 @@ import { followSettings } from "./color.ts";
 import { type Command, type CommonOptions, type Flag, globalFlags } from "./command.ts";
 import { completionCommand } from "./completion/command.ts";
 import { editingCommands } from "./editing.ts";
+import { exportCommand } from "./exporting.ts";
 import { harnessCommands } from "./harness.ts";
 import { hostCommand } from "./host.ts";
 import { mcpCommand, routingCommands } from "./routing.ts";
 import { runningCommands } from "./running.ts";
 import { columnsOf, exitWhenDrained, openStreams } from "./streams.ts";
+import { formulaCommand } from "./workflows.ts";
 import { workCommands } from "./working.ts";
 
 export const groups: Record<string, readonly Command[]> = {
@@ -20,6 +22,7 @@ export const groups: Record<string, readonly Command[]> = {
   "Route:": routingCommands,
   "Run:": runningCommands,
   "Work:": workCommands,
+  "Workflows:": [formulaCommand, exportCommand],
 };
 
 const defaultWidth = 80;

@@ -37,6 +37,8 @@ export async function compile(project: Project, reader = new Reader(project.root
     reader.tryRead(file);
     try {
       if (isCode(file)) code.push(file);
+      else if (file.endsWith(".toml"))
+        data.set(file, (await import("./named-files.ts")).readPinned(reader, file));
       else data.set(file, withoutSchemaKey(parseJson(reader.read(file), file)));
     } catch (thrown) {
       data.set(file, caught(thrown));

@@ -9,6 +9,7 @@ const codeExtensions = [".ts", ".mts", ".js", ".mjs"];
 const extensions = [...codeExtensions, ".json", ".jsonc"];
 
 export const agentsFolder = "agents";
+export const workflowFolders = ["formulas", "orders"];
 
 export interface AgentFile {
   name: string;
@@ -20,6 +21,8 @@ export interface Project {
   root: string;
   configFile: string;
   agentFiles: AgentFile[];
+  /** Those in `formulas` and `orders`. */
+  workflowFiles?: string[];
 }
 
 export function isCode(file: string): boolean {
@@ -31,8 +34,8 @@ export function importCandidates(path: string): string[] {
   return [path, ...extensions.map((extension) => path + extension), path.replace(/js$/, "ts")];
 }
 
-export function sourceFiles({ configFile, agentFiles }: Project): string[] {
-  return [configFile, ...agentFiles.map(({ file }) => file)];
+export function sourceFiles({ configFile, agentFiles, workflowFiles = [] }: Project): string[] {
+  return [configFile, ...agentFiles.map(({ file }) => file), ...workflowFiles];
 }
 
 export function configFilesIn(folder: string, stem = "roster.config"): string[] {
@@ -52,6 +55,23 @@ export function agentFilesAmong(entries: readonly string[]): AgentFile[] {
     .filter((entry) => !/^[_.]|\.d\.m?ts$/.test(entry) && extensions.includes(extname(entry)))
     .sort(compareBytes)
     .map((entry) => ({ name: entry.slice(0, -extname(entry).length), file: `${agentsFolder}/${entry}` }));
+}
+
+/** The definitions among the names in a folder of formulas or orders. */
+export function definitionsAmong(entries: readonly string[]): string[] {
+  return entries
+    .filter((entry) => !/^[_.]|\.d\.m?ts$/.test(entry) && (isCode(entry) || entry.endsWith(".toml")))
+    .sort(compareBytes);
+}
+
+export function workflowFilesIn(root: string): string[] {
+  return workflowFolders.flatMap((folder) => {
+    const path = join(root, folder);
+    const entries = attempt("read", folder, () =>
+      statSync(path, { throwIfNoEntry: false })?.isDirectory() ? readdirSync(path) : [],
+    );
+    return definitionsAmong(entries).map((entry) => `${folder}/${entry}`);
+  });
 }
 
 /** Stops at the top of a repository and at another user's folder, so a config in `/tmp` is never taken for ours. */
@@ -85,5 +105,5 @@ export function discoverProject(directory: string): Project {
       file: rival,
     });
   }
-  return { root, configFile, agentFiles: agentFilesIn(root) };
+  return { root, configFile, agentFiles: agentFilesIn(root), workflowFiles: workflowFilesIn(root) };
 }

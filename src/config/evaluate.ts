@@ -16,6 +16,8 @@ const helpers: Record<string, string> = {
   roster: "defineRoster",
   agents: "defineAgent",
   config: "defineConfig",
+  formulas: "defineFormula",
+  orders: "defineOrder",
 };
 
 async function importBundle({ code }: Bundle): Promise<{ importers: Importer[]; url: string }> {

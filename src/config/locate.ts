@@ -50,8 +50,13 @@ function positioner(text: string): (offset: number) => Position {
   };
 }
 
-async function openFile(text: string, file: string): Promise<(path: Path) => Position> {
-  const offsets = isCode(file) ? (await import("./locate-code.ts")).codeOffsets : jsonOffsets;
+async function offsetsFor(file: string): Promise<(text: string, file: string) => (path: Path) => number> {
+  if (file.endsWith(".toml")) return (await import("./locate-toml.ts")).tomlOffsets;
+  return isCode(file) ? (await import("./locate-code.ts")).codeOffsets : jsonOffsets;
+}
+
+export async function openFile(text: string, file: string): Promise<(path: Path) => Position> {
+  const offsets = await offsetsFor(file);
   const [offsetOf, positionOf] = [offsets(text, file), positioner(text)];
   return (path: Path): Position => positionOf(offsetOf(path));
 }

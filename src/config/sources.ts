@@ -21,11 +21,15 @@ export interface Sources {
   findings: Finding[];
   reader: Reader;
   json: JsonReads;
+  /** What each file of formulas and orders holds. A mistake there stops only what uses them. */
+  workflows?: ReadonlyMap<string, unknown>;
 }
 
 export async function readSources(compiled: Compiled): Promise<Sources> {
-  const { agentFiles, configFile } = compiled.project;
+  const { agentFiles, configFile, workflowFiles = [] } = compiled.project;
   const [values, json] = await notingJson(() => valuesOf(compiled));
+  const workflows = new Map(workflowFiles.map((file) => [file, values.get(file)]));
+  for (const file of workflowFiles) values.delete(file);
   const failures = new Set([...values.values()].filter((value) => value instanceof RosterError));
   const findings = [...failures].flatMap((failed) => failed.findings);
   const exportOf = (file: string): unknown =>
@@ -50,5 +54,5 @@ export async function readSources(compiled: Compiled): Promise<Sources> {
       findings.push(located(error("name", name, [], message), { file, line: 1, column: 1 }));
     }
   }
-  return { written: { config, agents }, origins, findings, reader: compiled.reader, json };
+  return { written: { config, agents }, origins, findings, reader: compiled.reader, json, workflows };
 }

@@ -2,7 +2,9 @@
 import { shellWord } from "../files/shell.ts";
 import { formatPath, type Path, refuse } from "../roster/finding.ts";
 import { agentInputSchema } from "../roster/schema/agent.ts";
+import { formulaSchema } from "../roster/schema/formula.ts";
 import { hints } from "../roster/schema/hints.ts";
+import { orderFileSchema } from "../roster/schema/order.ts";
 import { rosterSchema } from "../roster/schema/roster.ts";
 import { bare, childSchema, isMap, type Schema } from "../roster/schema/walk.ts";
 import { quote } from "../roster/text.ts";
@@ -39,13 +41,16 @@ function guardedKeys(schema: Schema | undefined, value: unknown, path: Path): Pa
   );
 }
 
-/** Each JSON file that names commands, endpoints or secrets, with the keys that do. */
+function schemaOf(file: string, { configFile }: Project): Schema {
+  if (file.startsWith("formulas/")) return formulaSchema;
+  if (file.startsWith("orders/")) return orderFileSchema;
+  return file === configFile ? rosterSchema : agentInputSchema;
+}
+
+/** Each JSON or TOML file that names commands, endpoints or secrets, with the keys that do. */
 export function guardedData({ project, data }: Compiled): { file: string; keys: Path[] }[] {
   return [...data]
-    .map(([file, value]) => {
-      const schema = file === project.configFile ? rosterSchema : agentInputSchema;
-      return { file, keys: guardedKeys(schema, value, []) };
-    })
+    .map(([file, value]) => ({ file, keys: guardedKeys(schemaOf(file, project), value, []) }))
     .filter(({ keys }) => keys.length > 0);
 }
 
@@ -83,7 +88,8 @@ export async function compileTrusted(project: Project, trustOnce = false): Promi
   const places = guarded.flatMap(({ file, keys }) =>
     keys.map((key) => `${quote(formatPath(key))} in ${file}`),
   );
-  const why = `, and its JSON names commands, endpoints or secrets: ${listed(places)}`;
+  const format = guarded[0].file.endsWith(".toml") ? "TOML" : "JSON";
+  const why = `, and its ${format} names commands, endpoints or secrets: ${listed(places)}`;
   demandPin(compiled, trustRecord(root) ?? refuseUntrusted(root, why, guarded[0].file));
   return compiled;
 }

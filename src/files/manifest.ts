@@ -5,8 +5,12 @@ import { formatJson } from "./json.ts";
 import type { StoredFormat } from "./stored.ts";
 
 export const stateFolder = ".roster";
-export const manifestPath = `${stateFolder}/manifest.json`;
-export const journalPath = `${stateFolder}/pending.json`;
+
+export function recordPaths(folder = stateFolder): { manifestPath: string; journalPath: string } {
+  return { manifestPath: `${folder}/manifest.json`, journalPath: `${folder}/pending.json` };
+}
+
+export const { manifestPath } = recordPaths();
 
 const entryRecord = z.object({
   kind: z.enum(["key", "item", "block"]),

@@ -10,7 +10,7 @@ import {
   hashOf,
   type Journal,
   type Manifest,
-  manifestPath,
+  recordPaths,
 } from "./manifest.ts";
 
 /** A file that is wholly ours. Its path is relative to the root, with forward slashes. */
@@ -30,6 +30,8 @@ export type OnDisk =
   | { kind: "forbidden"; reason: string };
 
 export interface Snapshot {
+  /** Where the manifest and the journal are, if not in the usual folder. */
+  folder?: string;
   manifest: Manifest | undefined;
   journal: Journal | undefined;
   /** Has every wanted path, every recorded one, and the manifest. */
@@ -139,6 +141,7 @@ export function planFiles(
   force: boolean,
 ): Plan {
   const { manifest, journal, disk } = snapshot;
+  const { manifestPath } = recordPaths(snapshot.folder);
   const outputs = byPath<Output>(wanted.flatMap((it) => (isEntry(it) ? [] : [[it.path, it] as const])));
   const entries = byPath<Entry>(wanted.filter(isEntry).map((entry) => [entry.path, entry]));
   const ownFiles = byPath<string>(

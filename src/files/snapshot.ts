@@ -3,7 +3,7 @@ import { lstatSync, readFileSync, realpathSync } from "node:fs";
 import { dirname, join, relative, sep } from "node:path";
 import { refuse } from "../roster/finding.ts";
 import { quote } from "../roster/text.ts";
-import { journalFormat, journalPath, manifestFormat, manifestPath } from "./manifest.ts";
+import { journalFormat, manifestFormat, manifestPath, recordPaths } from "./manifest.ts";
 import { isEntry, type OnDisk, type Snapshot, type Wanted } from "./plan.ts";
 import { readStored } from "./stored.ts";
 import { attempt, unlessMissing } from "./system-error.ts";
@@ -60,7 +60,8 @@ export function followLink(root: string, wanted: Wanted): Wanted {
   }
 }
 
-export function takeSnapshot(root: string, wanted: readonly Wanted[]): Snapshot {
+export function takeSnapshot(root: string, wanted: readonly Wanted[], folder?: string): Snapshot {
+  const { manifestPath, journalPath } = recordPaths(folder);
   const inspect = inspector(root);
   const manifestOnDisk = inspect(manifestPath);
   if (manifestOnDisk.kind === "forbidden") refuse("file", manifestOnDisk.reason, { file: manifestPath });
@@ -71,5 +72,5 @@ export function takeSnapshot(root: string, wanted: readonly Wanted[]): Snapshot 
   );
   const paths = new Set([...wanted.map(({ path }) => path), ...recorded]);
   const disk = new Map([...paths].map((path) => [path, inspect(path)]));
-  return { manifest, journal, disk: disk.set(manifestPath, manifestOnDisk) };
+  return { folder, manifest, journal, disk: disk.set(manifestPath, manifestOnDisk) };
 }

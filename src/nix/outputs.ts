@@ -5,9 +5,13 @@ import { renderRoster } from "./roster.ts";
 
 export const rosterModulePath = "modules/generated/roster.nix";
 
-export function nixOutputs(roster: DraftRoster, hasHandlers = false): Output[] {
+export function nixOutputs(
+  roster: DraftRoster,
+  hasHandlers = false,
+  workflows: readonly string[] = [],
+): Output[] {
   return [
     { path: "modules/generated/options.nix", content: renderOptions() },
-    { path: rosterModulePath, content: renderRoster(roster, hasHandlers) },
+    { path: rosterModulePath, content: renderRoster(roster, hasHandlers, workflows) },
   ];
 }

@@ -1,4 +1,5 @@
 import { examineProject, type ProjectOptions } from "../config/load.ts";
+import { loadWorkflows } from "../config/workflows.ts";
 import { type Finding, hasErrors, RosterError } from "../roster/finding.ts";
 
 export interface CheckOptions extends ProjectOptions {
@@ -17,6 +18,7 @@ export async function check(options: CheckOptions = {}): Promise<CheckResult> {
   try {
     const examined = await examineProject(options);
     for (const finding of examined.findings) findings.push(finding);
+    for (const finding of (await loadWorkflows(examined)).findings) findings.push(finding);
     if (options.nix) {
       const { nixFindings } = await import("./check-nix.ts");
       for (const finding of await nixFindings(examined)) findings.push(finding);

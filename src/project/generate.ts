@@ -14,6 +14,7 @@ import { customOutputs, handlerOutputs } from "./extensions.ts";
 import { namesOutput } from "./names.ts";
 import { findNamesakes } from "./namesakes.ts";
 import { bundleOutputs, moduleOutputs } from "./shipped.ts";
+import { workflowOutputs } from "./workflows.ts";
 
 export interface GenerateOptions extends ProjectOptions {
   /** Write nothing, and fail if anything would change. */
@@ -56,17 +57,22 @@ export async function projectOutputs(loaded: Loaded): Promise<{ wanted: Wanted[]
   const command = bundleOutputs(project.root, roster);
   const handlers = command.length > 0 ? await handlerOutputs(loaded) : [];
   const names = sourceFiles(project).some(isCode) ? [namesOutput(roster)] : [];
+  const workflows = await workflowOutputs(loaded);
   const wanted = [
     ...moduleOutputs(project.root),
     ...command,
     ...handlers,
-    ...nixOutputs(roster, handlers.length > 0),
+    ...workflows.wanted,
+    ...nixOutputs(roster, handlers.length > 0, workflows.paths),
     ...projectGate(roster),
     ...harnesses.wanted,
     ...names,
     ...(await customOutputs(loaded)),
   ];
-  return { wanted, warnings: harnesses.warnings.map((problem) => located(problem)) };
+  return {
+    wanted,
+    warnings: [...workflows.warnings, ...harnesses.warnings.map((problem) => located(problem))],
+  };
 }
 
 function stale({ action, path }: Step): Finding {

@@ -2,7 +2,7 @@
 import { existsSync, mkdtempSync, realpathSync, rmSync, symlinkSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
-import { discoverProject, type Project } from "../config/discover.ts";
+import { discoverProject, isCode, sourceFiles } from "../config/discover.ts";
 import { examineProject } from "../config/load.ts";
 import { extract, type Revision, type TreeFile } from "../files/revision.ts";
 import { attempt } from "../files/system-error.ts";
@@ -52,7 +52,7 @@ function atRevision(ref: string, findings: readonly Finding[]): RosterError {
 }
 
 async function examineCopy(copy: string, { ref, mayRunCode }: OldProject): Promise<DraftRoster> {
-  if (!mayRunCode && hasCode(discoverProject(copy))) {
+  if (!mayRunCode && sourceFiles(discoverProject(copy)).some(isCode)) {
     refuse(
       "trust",
       `the roster at ${quote(ref)} is code, which would run with all your rights. Read it, then pass --trust`,
@@ -62,12 +62,6 @@ async function examineCopy(copy: string, { ref, mayRunCode }: OldProject): Promi
   const { draft, findings } = await examineProject({ directory: copy, trust: true });
   if (draft === undefined) throw atRevision(ref, findings);
   return draft;
-}
-
-function hasCode(project: Project): boolean {
-  return [project.configFile, ...project.agentFiles.map(({ file }) => file)].some(
-    (file) => !/\.jsonc?$/.test(file),
-  );
 }
 
 /** Undefined where there was no project. The roster may break rules, but must have the right shape. */

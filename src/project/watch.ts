@@ -2,7 +2,7 @@
 import { type FSWatcher, watch } from "node:fs";
 import { basename, dirname, join, relative, resolve, sep } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { agentsFolder, discoverProject } from "../config/discover.ts";
+import { agentsFolder, discoverProject, workflowFolders } from "../config/discover.ts";
 import { openProject, type ProjectOptions } from "../config/load.ts";
 import { caught } from "../config/reader.ts";
 import { attempt, unlessMissing } from "../files/system-error.ts";
@@ -10,7 +10,7 @@ import { attempt, unlessMissing } from "../files/system-error.ts";
 /** An editor saves in several steps, and git changes many files at once. */
 const quietMs = 80;
 /** What a config may come to import or read. A log or an editor's swap file is none of them. */
-const mayBeSource = /^[^.#].*\.([cm]?[jt]s|jsonc?|md)$/;
+const mayBeSource = /^[^.#].*\.([cm]?[jt]s|jsonc?|md|toml)$/;
 
 /** Found without running anything. A project that cannot be opened is left for the work to report. */
 async function importedFiles(options: ProjectOptions): Promise<string[]> {
@@ -35,7 +35,7 @@ function foldersAbove(root: string, path: string): string[] {
 /** Never ends. `work` returns the files that it keeps up to date, relative to the project: those start no new round. */
 export async function watchProject(options: ProjectOptions, work: () => Promise<string[]>): Promise<never> {
   const { root } = discoverProject(options.directory ?? ".");
-  const folders = new Set([root, join(root, agentsFolder)]);
+  const folders = new Set([root, ...[agentsFolder, ...workflowFolders].map((it) => join(root, it))]);
   const [sources, outputs, changed] = [new Set<string>(), new Set<string>(), new Set<string>()];
   let watchers: FSWatcher[] = [];
   let wake = (): void => {};

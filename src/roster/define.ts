@@ -1,4 +1,11 @@
 import type { Extension } from "../extensions/define.ts";
+import type {
+  FormulaInput,
+  StepInput,
+  unsupportedFormulaKeys,
+  unsupportedStepKeys,
+} from "./schema/formula.ts";
+import type { OrderInput } from "./schema/order.ts";
 import type { SettingsInput } from "./schema/settings.ts";
 import type { DraftAgent, RosterInput } from "./types.ts";
 
@@ -34,6 +41,42 @@ export function defineAgent(agent: AgentDefinition): AgentDefinition {
 /** Gives `roster.config.ts` its type. */
 export function defineRoster(roster: RosterDefinition): RosterDefinition {
   return roster;
+}
+
+interface StepDefinition
+  extends Omit<StepInput, (typeof unsupportedStepKeys)[number] | "ralph" | "depends_on" | "children"> {
+  title: string;
+  children?: StepDefinition[];
+}
+
+type OnlyForGasCity =
+  | (typeof unsupportedFormulaKeys)[number]
+  | "formula"
+  | "type"
+  | "version"
+  | "contract"
+  | "requires"
+  | "catalog";
+
+export interface FormulaDefinition extends Omit<FormulaInput, OnlyForGasCity | "steps"> {
+  steps?: StepDefinition[];
+}
+
+/** Gives a file in `formulas` its type. The file's name is the formula's name. */
+export function defineFormula(formula: FormulaDefinition): FormulaDefinition {
+  return formula;
+}
+
+export interface OrderDefinition
+  extends Omit<OrderInput, "pool" | "gate" | "scope" | "idempotent" | "skip_aliases"> {
+  /** Who runs its commands and owns its formula. */
+  agent: Member;
+  trigger: NonNullable<OrderInput["trigger"]>;
+}
+
+/** Gives a file in `orders` its type. The file's name is the order's name. */
+export function defineOrder(order: OrderDefinition): OrderDefinition {
+  return order;
 }
 
 export type ConfigDefinition = SettingsInput & Extensible;

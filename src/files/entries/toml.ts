@@ -1,6 +1,6 @@
-import { parse, stringify, TomlError } from "smol-toml";
 import { type AST, getStaticTOMLValue, parseTOML } from "toml-eslint-parser";
-import { type Path, refuse } from "../../roster/finding.ts";
+import type { Path } from "../../roster/finding.ts";
+import { formatToml as format, parseToml } from "../toml.ts";
 import {
   type Addition,
   type Editor,
@@ -38,10 +38,6 @@ function linesOf(text: string): Line[] {
     };
     return [header, ...node.body.map((line) => pair(node.resolvedKey, line))];
   });
-}
-
-function format(value: unknown): string {
-  return `${stringify(value).trim()}\n`;
 }
 
 function spell(value: unknown): string {
@@ -90,15 +86,7 @@ function add(original: string, additions: readonly Addition[]): string {
 }
 
 export const editor: Editor = {
-  parse(text, file): unknown {
-    try {
-      return parse(text, { integersAsBigInt: "asNeeded" });
-    } catch (error) {
-      if (!(error instanceof TomlError)) throw error;
-      const cause = error.message.split("\n")[0]?.replace("Invalid TOML document: ", "");
-      return refuse("syntax", `not valid TOML: ${cause}`, { file, line: error.line, column: error.column });
-    }
-  },
+  parse: parseToml,
 
   replace(text, values): string {
     const ranges = new Map(linesOf(text).map(({ path, value }) => [JSON.stringify(path), value]));

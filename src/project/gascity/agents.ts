@@ -1,0 +1,132 @@
+// The agents of a Gas City pack.
+import type { Output } from "../../files/plan.ts";
+import { formatToml } from "../../files/toml.ts";
+import { someOf } from "../../harness/losses.ts";
+import { type Problem, refuse, warning } from "../../roster/finding.ts";
+import type { HarnessId } from "../../roster/harness-ids.ts";
+import { segments } from "../../roster/paths.ts";
+import { renderPrompt } from "../../roster/prompt.ts";
+import { quote, sortedEntries } from "../../roster/text.ts";
+import type { Agent, Roster } from "../../roster/types.ts";
+
+export interface Pack {
+  roster: Roster;
+  /** What a city imports it as. */
+  name: string;
+}
+
+export interface Part {
+  files: Output[];
+  losses: Problem[];
+}
+
+const providers: Partial<Record<HarnessId, string>> = {
+  "claude-code": "claude",
+  codex: "codex",
+  opencode: "opencode",
+  pi: "pi",
+  cursor: "cursor",
+};
+
+const carriedKeys = ["role", "principles", "delegation", "context", "constraints", "description", "harness"];
+
+export function loss(message: string): Problem {
+  return warning("export", null, [], message);
+}
+
+/** In Gas City a name has no dot, and `--` and `__` stand for other characters. */
+function folderOf(agent: string): string {
+  return agent.replaceAll(".", "-").replace(/([-_])\1+/g, "$1");
+}
+
+/** What a member answers to in a city that has imported the pack. A person keeps the name. */
+export function addressOf({ roster, name }: Pack, member: string): string {
+  return Object.hasOwn(roster.agents, member) ? `${name}.${folderOf(member)}` : member;
+}
+
+/** A city's agents share one home, so each gets a folder of the city in place of its own. */
+function workDirOf(name: string, { context: { workingDirectory } }: Agent): string {
+  if (workingDirectory.startsWith("/")) return workingDirectory;
+  return [".gc/agents", folderOf(name), ...segments(workingDirectory.replace(/^~/, ""))].join("/");
+}
+
+function agentFiles(pack: Pack, name: string, agent: Agent): Output[] {
+  const workDir = workDirOf(name, agent);
+  const delegation = Object.fromEntries(
+    Object.entries(agent.delegation).map(([key, to]) => [key, addressOf(pack, to)]),
+  );
+  const settings = {
+    description: agent.description,
+    scope: "city",
+    // Gas City reads this as a Go template.
+    work_dir: workDir.replaceAll("{{", '{{"{{"}}'),
+    max_active_sessions: 1,
+    provider: agent.harness && providers[agent.harness],
+  };
+  const folder = `agents/${folderOf(name)}`;
+  return [
+    { path: `${folder}/agent.toml`, content: formatToml(settings) },
+    {
+      path: `${folder}/prompt.md`,
+      content: renderPrompt({ ...agent, delegation, context: { workingDirectory: workDir } }),
+    },
+  ];
+}
+
+function lossesOf({ agents, mediator, humans, ...settings }: Roster): Problem[] {
+  const all = sortedEntries(agents);
+  const holders = (test: (agent: Agent, name: string) => boolean): string[] =>
+    all.filter(([name, agent]) => test(agent, name)).map(([name]) => name);
+  const keys = [...new Set(all.flatMap(([, agent]) => Object.keys(agent)))].filter(
+    (key) => !carriedKeys.includes(key),
+  );
+  const unknown = holders(({ harness }) => harness !== undefined && providers[harness] === undefined);
+  const renamed = holders((_, name) => folderOf(name) !== name).map(
+    (name) => `${quote(name)} is ${quote(folderOf(name))}`,
+  );
+  const people = [...new Set([mediator, ...Object.keys(humans)])].filter(
+    (name) => !Object.hasOwn(agents, name),
+  );
+  const team = Object.keys(settings).sort();
+  return [
+    "a pack cannot enforce delegation: each map is only prose in a prompt, and any agent may sling to any other",
+    "a pack cannot enforce escalation: the chain is only prose in a prompt, and nothing is sent up it",
+    "a pack has no Unix accounts: all agents run as the city's user, and its Claude preset skips permission prompts",
+    people.length > 0 && `a pack has no people, so nothing answers to ${someOf(people)}`,
+    ...keys
+      .sort()
+      .map(
+        (key) =>
+          `${quote(key)} of ${someOf(holders((it) => Object.hasOwn(it, key)))} is left out, and not enforced`,
+      ),
+    team.length > 0 &&
+      `these settings of the team are left out, and not enforced: ${team.map(quote).join(", ")}`,
+    unknown.length > 0 &&
+      `the harness of ${someOf(unknown)} is left out; the city's default provider is used`,
+    renamed.length > 0 && `Gas City allows fewer characters in a name, so ${renamed.join(", ")}`,
+  ].flatMap((message) => (message === false ? [] : [loss(message)]));
+}
+
+export function agentsPart(pack: Pack): Part {
+  const agents = sortedEntries(pack.roster.agents);
+  const taken = new Map<string, string>();
+  for (const [name] of agents) {
+    const rival = taken.get(folderOf(name));
+    if (rival !== undefined)
+      refuse(
+        "export",
+        `${quote(rival)} and ${quote(name)} would both be ${quote(folderOf(name))} in a pack; rename one`,
+      );
+    taken.set(folderOf(name), name);
+  }
+  const manifest = {
+    // The published schema of a pack requires a version, which a roster does not have.
+    pack: { name: pack.name, version: "0.0.0", schema: 2 },
+    named_session: [...taken.keys()].map((template) => ({ template, mode: "on_demand" })),
+  };
+  const files = agents.flatMap(([name, agent]) => agentFiles(pack, name, agent));
+  return {
+    files: [{ path: "pack.toml", content: formatToml(manifest) }, ...files],
+    losses: lossesOf(pack.roster),
+  };
+}
