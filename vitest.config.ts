@@ -8,8 +8,15 @@ const templates = {
   transform: (source, id) => (id.endsWith(".hbs") ? precompileTemplate(source) : undefined),
 };
 
+// For tiers that need no network. Node reads the certificates at each start, which takes longer than the start itself.
+const env = { NODE_EXTRA_CA_CERTS: "" };
+
 /** One project per tier; docs/testing.md describes them. The timeouts only catch a hang. */
-function tier(name: string, timeout: number, options: { fileParallelism?: boolean } = {}) {
+function tier(
+  name: string,
+  timeout: number,
+  options: { fileParallelism?: boolean; env?: Record<string, string> } = {},
+) {
   return {
     plugins: [templates],
     test: {
@@ -17,6 +24,8 @@ function tier(name: string, timeout: number, options: { fileParallelism?: boolea
       include: [`test/${name}/**/*.test.ts`],
       testTimeout: timeout,
       hookTimeout: timeout,
+      // The default of one second is too short when several tiers share the machine.
+      expect: { poll: { timeout: MINUTE } },
       ...options,
     },
   };
@@ -28,11 +37,11 @@ export default defineConfig({
     maxWorkers: "100%",
     globalSetup: "test/support/tiers-setup.ts",
     projects: [
-      tier("unit", 2 * MINUTE),
-      tier("nix", 5 * MINUTE),
+      tier("unit", 2 * MINUTE, { env }),
+      tier("nix", 5 * MINUTE, { env }),
       tier("modules", 40 * MINUTE),
       tier("host", 20 * MINUTE, { fileParallelism: false }),
-      tier("clients", 5 * MINUTE, { fileParallelism: false }),
+      tier("clients", 5 * MINUTE),
     ],
   },
 });

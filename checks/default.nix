@@ -25,10 +25,17 @@ in
 
   # Its output is vitest's report.
   vitest = inCopy "vitest" [ package.nodejs pkgs.git pkgs.jq pkgs.nix ] ''
+    node --version
+
     # Vite writes into node_modules, so only the packages in it are links.
     rm -rf node_modules dist
     mkdir node_modules
     ln -s ${package.buildModules}/node_modules/{*,.bin} node_modules/
+
+    # The tests run the command that was packaged. They start Node hundreds of times.
+    cp -R ${package}/lib/node_modules/agent-roster/dist .
+    chmod -R u+w dist
+    export NODE_COMPILE_CACHE=$TMPDIR/compile-cache
 
     # With CI set, a tier that cannot run is a failure.
     CI=true node_modules/.bin/vitest run --project unit --project nix \

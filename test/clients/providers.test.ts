@@ -16,6 +16,7 @@ describeClients("providers", () => {
     "%s reaches a provider with its key and no other",
     async (client) => {
       const box = await sandbox({
+        realCatalogue: true,
         home: {
           ".claude/settings.json": {
             env: { ANTHROPIC_AUTH_TOKEN: dummyKey, ANTHROPIC_BASE_URL: `http://127.0.0.1:${mockPort}` },
@@ -39,6 +40,7 @@ describeClients("providers", () => {
   it("each client takes the settings that it has keys for", async () => {
     const dev = agent({ provider: "openrouter", model: "acme/big" });
     const box = await sandbox({
+      realCatalogue: true,
       files: jsonProject({ dev }, { providers: { openrouter: { endpoints } }, session }),
     });
     const shown = async (client: ClientId, ...args: string[]) => {

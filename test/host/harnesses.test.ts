@@ -98,7 +98,7 @@ function harnessesOnAHost(): void {
     key = await host.newKey("any");
     const { container } = host;
     const copies = {
-      // The stand-in's Node is a link to this path.
+      // For the relay.
       [process.execPath]: process.execPath,
       [CLAUDE]: join(repository, ".tools/clients/bin/claude"),
       "/opt/codex": join(repository, `.tools/clients/node_modules/@openai/${codexBuild}`),

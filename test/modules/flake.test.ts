@@ -1,10 +1,11 @@
 import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { execa } from "execa";
-import { expect, test } from "vitest";
+import { beforeAll, expect, test } from "vitest";
 import { temporaryFolder } from "../support/cli.ts";
 import { describeModules, nix } from "../support/nix.ts";
 import { copyRepository, flake, flakeCheck, system } from "../support/nix-flake.ts";
+import { addCachedTarballs } from "../support/npm-tarballs.ts";
 
 function edit(file, from, to) {
   const before = readFileSync(file, "utf8");
@@ -18,7 +19,9 @@ function build(folder, attribute) {
 }
 
 describeModules("this repository's flake", () => {
-  test("passes `nix flake check`, which runs the unit and nix tests", async () => {
+  beforeAll(addCachedTarballs);
+
+  test("passes `nix flake check`, which runs the unit and nix tests on Node 24", async () => {
     const copy = copyRepository();
     const check = await flakeCheck(copy);
     expect(check.exitCode, check.stderr).toBe(0);
@@ -29,6 +32,7 @@ describeModules("this repository's flake", () => {
       .testResults.filter((file) => file.assertionResults.some((result) => result.status === "passed"))
       .map((file) => /\/test\/(\w+)\//.exec(file.name)?.[1]);
     expect(new Set(tiersThatPassedTests)).toEqual(new Set(["unit", "nix"]));
+    expect((await nix(["log", report])).stdout).toMatch(/^v24\./);
   });
 
   test("fails when a test fails", async () => {

@@ -5,6 +5,7 @@ derivation {
   builder = (builtins.fromJSON (builtins.readFile ./machine.json)).bash;
   args = [
     "-c"
-    "/usr/bin/touch $out"
+    # Without `exit`, bash becomes touch, which closes its output before it ends. Nix then kills it, if it is quicker.
+    "/usr/bin/touch $out; exit"
   ];
 }

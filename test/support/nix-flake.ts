@@ -69,8 +69,8 @@ export function buildInSandbox(commands: string) {
 }
 
 async function trySandbox(): Promise<boolean> {
-  // This package copies /usr/bin/env, so it has to be built outside.
-  await nix(["build", "--no-link", `path:${standIn}#coreutils`]);
+  // These packages copy files that the sandbox hides, so they have to be built outside.
+  await nix(["build", "--no-link", `path:${standIn}#coreutils`, `path:${standIn}#nodejs_24`]);
   return !(await buildInSandbox("git --version; nix --version; npm --version")).failed;
 }
 
@@ -82,10 +82,12 @@ export function canSandbox(): Promise<boolean> {
   return probe;
 }
 
+let registry: string | undefined;
+
 /** Runs a flake command in a folder, with only nixpkgs overridden, and in the sandbox where that is possible. */
 export async function flake(folder: string, args: string[]) {
   // A build cannot read ~/.npmrc.
-  const { stdout: registry } = await execa`npm config get registry`;
+  registry ??= (await execa`npm config get registry`).stdout;
   return nix([...args, ...withStandIn, ...((await canSandbox()) ? sandboxArguments() : [])], {
     cwd: folder,
     env: { npm_config_registry: registry },

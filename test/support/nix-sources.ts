@@ -68,9 +68,13 @@ async function assembleStandIn(nixpkgsLib: string, env: NixEnv): Promise<string>
       .map((folder) => join(folder, program))
       .filter((path) => existsSync(path))
       .map((path) => realpathSync(path))[0];
+  const { stdout: node24 } = await orUnavailable(
+    "Node 24 could not be installed",
+    execa`sh ${join(repository, "scripts/install-node.sh")}`,
+  );
   const machine = {
     bash: locate("bash", machinePath()),
-    node: process.execPath,
+    node: join(node24, "node"),
     npm: locate("npm", [dirname(process.execPath), ...machinePath()]),
     nix: locate("nix", env.PATH.split(delimiter)),
     certificates: process.env.NIX_SSL_CERT_FILE ?? "/etc/ssl/certs/ca-certificates.crt",

@@ -2,6 +2,8 @@
 
 export const mockPort = 4010;
 export const dummyKey = "dummy-key-for-the-mock";
+/** In the home. Without this file, OpenCode uses the catalogue that is built into it. */
+export const openCodeCatalogue = ".config/opencode-models.json";
 const origin = `http://127.0.0.1:${mockPort}`;
 
 /** Each client's command for one prompt without a terminal, less the prompt. */
@@ -24,6 +26,8 @@ export function clientEnv(home: string): Record<string, string> {
     MOCK_API_KEY: dummyKey,
     // A file of its own, which leaves the usual one and OPENCODE_CONFIG_CONTENT to the test.
     OPENCODE_CONFIG: `${home}/.config/opencode-mock.json`,
+    // An empty catalogue of models. Reading the built-in one is much of the cost of each start.
+    OPENCODE_MODELS_PATH: `${home}/${openCodeCatalogue}`,
     OPENCODE_DISABLE_MODELS_FETCH: "1",
     OPENCODE_DISABLE_AUTOUPDATE: "1",
     // OpenCode runs npm for each config folder, and waits for it before it loads a plugin.
@@ -50,6 +54,7 @@ env_key = "MOCK_API_KEY"
 [projects.${JSON.stringify(project)}]
 trust_level = "trusted"
 `,
+    [openCodeCatalogue]: {},
     ".config/opencode-mock.json": {
       model: "mock/small",
       provider: {

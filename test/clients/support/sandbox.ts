@@ -1,12 +1,12 @@
 // A project and a home in namespaces of their own, where the only thing to connect to is the mock.
 import { once } from "node:events";
-import { existsSync, mkdirSync, readFileSync, symlinkSync } from "node:fs";
+import { existsSync, mkdirSync, readFileSync, rmSync, symlinkSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { execa } from "execa";
 import { onTestFinished } from "vitest";
 import { cliPath, type Files, project, writeFiles } from "../../support/cli.ts";
 import { repository } from "../../support/tiers.ts";
-import { type ClientId, clientEnv, homeFiles, mockPort, oneShot } from "./clients.ts";
+import { type ClientId, clientEnv, homeFiles, mockPort, oneShot, openCodeCatalogue } from "./clients.ts";
 import { type Model, startMock } from "./mock.ts";
 import { promptAt, type Script, scripted } from "./script.ts";
 import { isRoot, unshareFlags } from "./tier.ts";
@@ -23,6 +23,8 @@ interface SandboxOptions {
   etc?: Files;
   /** Run as an account of this name, which exists only in the sandbox, rather than as root. */
   user?: string;
+  /** Let OpenCode know the real providers and models, and not only the mock's. It then starts more slowly. */
+  realCatalogue?: boolean;
 }
 
 interface RunOptions {
@@ -36,7 +38,10 @@ interface RunOptions {
 /** Starts the sandbox's first process, and gives the `nsenter` flags that join it. */
 async function hold(socket: string, etc: string[]): Promise<string[]> {
   const command = ["bash", join(here, "hold.sh"), process.execPath, socket, String(mockPort), ...etc];
-  const holder = execa("unshare", [...unshareFlags, ...command], { reject: false });
+  const holder = execa("unshare", [...unshareFlags, ...command], {
+    env: { NODE_EXTRA_CA_CERTS: "" },
+    reject: false,
+  });
   onTestFinished(async () => {
     holder.stdin.end();
     await holder;
@@ -49,10 +54,11 @@ async function hold(socket: string, etc: string[]): Promise<string[]> {
 }
 
 /** Lasts until the test ends, and so does anything that a command leaves running in it. */
-export async function sandbox({ files, home: moreHome, etc, user }: SandboxOptions = {}) {
+export async function sandbox({ files, home: moreHome, etc, user, realCatalogue }: SandboxOptions = {}) {
   const { root, home, write, read, tree } = project(files);
   const outside = (name: string) => join(dirname(root), name);
   writeFiles(home, { ...homeFiles(root), ...moreHome });
+  if (realCatalogue) rmSync(join(home, openCodeCatalogue));
   await execa("git", ["init", "--quiet", root]);
   for (const folder of ["bin", "tmp"]) mkdirSync(outside(folder));
   symlinkSync(process.execPath, outside("bin/node"));

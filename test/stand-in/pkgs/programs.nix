@@ -66,12 +66,13 @@ linked
     for name in nix nix-{build,env,instantiate,store}; do ln -s ${lib.escapeShellArg machine.nix} $out/bin/$name; done
   '';
 
-  # Whichever Node runs the tests. As in nixpkgs, npm starts without /usr/bin/env.
+  # A real Node 24, copied so that a sandbox and a host get it from the store.
+  # As in nixpkgs, npm starts without /usr/bin/env.
   nodejs_24 = pkgs.fromMachine "nodejs" "node" ''
-    ln -s ${lib.escapeShellArg machine.node} $out/bin/node
+    install ${lib.escapeShellArg machine.node} $out/bin/node
     ${program "npm" ''exec ${
       lib.escapeShellArgs [
-        machine.node
+        "${placeholder "out"}/bin/node"
         machine.npm
       ]
     } "$@"''}

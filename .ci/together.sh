@@ -1,0 +1,42 @@
+# shellcheck shell=bash
+# Runs the parts of .ci/run side by side, so that one computes while another waits.
+
+logs=$(mktemp -d)
+trap 'rm -rf "$logs"' EXIT
+
+step() {
+  printf '\n== %s\n' "$*"
+  "$@"
+}
+
+# Runs a function up to its first failing step. Call it in the background only: in a condition, `set -e` is off.
+timed() {
+  local start=$SECONDS
+  # shellcheck disable=SC2064 # the function's variables are gone by then
+  trap "echo \$((SECONDS - $start)) >'$logs/$1.seconds'" EXIT
+  "$1"
+}
+
+# Runs the named functions at once, and fails after the last has ended if any failed.
+# Each one's output is shown whole and in order: the first as it comes, the others once their turn has come.
+together() {
+  local part outcome summary='' status=0
+  local -A pids
+  timed "$1" 2>&1 &
+  pids[$1]=$!
+  for part in "${@:2}"; do
+    timed "$part" >"$logs/$part" 2>&1 &
+    pids[$part]=$!
+  done
+
+  for part in "$@"; do
+    if wait "${pids[$part]}"; then outcome=ok; else outcome=FAILED status=1; fi
+    if [ "$part" != "$1" ]; then
+      printf '\n==== %s\n' "$part"
+      cat "$logs/$part"
+    fi
+    summary+=$(printf '\n%-6s %4s s  %s' $outcome "$(cat "$logs/$part.seconds")" "$part")
+  done
+  printf '\n==== After %s s%s\n' $SECONDS "$summary"
+  return $status
+}
