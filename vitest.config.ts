@@ -40,6 +40,7 @@ export default defineConfig({
       tier("unit", 2 * MINUTE, { env }),
       tier("nix", 5 * MINUTE, { env }),
       tier("modules", 40 * MINUTE),
+      tier("postgres", 5 * MINUTE),
       tier("host", 20 * MINUTE, { fileParallelism: false }),
       tier("clients", 5 * MINUTE),
     ],

@@ -28,8 +28,10 @@ function withoutInstallation(packages: readonly string[]): Plugin {
 
 function licenceIn(folder: string): string {
   const file = readdirSync(folder).find((name) => /^licen[cs]e/i.test(name));
-  if (file === undefined) throw new Error(`${folder} has no licence file, so it cannot be bundled`);
-  return readFileSync(join(folder, file), "utf8").replace(/\s+/g, " ").trim();
+  const whole = readFileSync(join(folder, file ?? "README.md"), "utf8");
+  const text = file === undefined ? /^#+ licen[cs]e\s(.*Copyright.*)/ims.exec(whole)?.[1] : whole;
+  if (text === undefined) throw new Error(`${folder} has no licence, so it cannot be bundled`);
+  return text.replace(/\s+/g, " ").trim();
 }
 
 /** The licence of each package that has code in the bundle. Packages with the same text share it. */

@@ -461,6 +461,32 @@ in
       default = { };
       description = "How a launched harness treats its conversations.";
     };
+    store = mkOption {
+      type = types.submodule {
+        options = {
+          postgres = mkOption {
+            type = types.nullOr (types.submodule {
+              options = {
+                file = mkOption {
+                  type = types.nullOr types.str;
+                  default = null;
+                  description = "The absolute path, at run time, of a file that holds the secret.";
+                };
+                env = mkOption {
+                  type = types.nullOr types.str;
+                  default = null;
+                  description = "The name of an environment variable that holds the secret.";
+                };
+              };
+            });
+            default = null;
+            description = "A reference to the URL of a PostgreSQL database, which several hosts may share.";
+          };
+        };
+      };
+      default = { };
+      description = "Where tasks, mail and events are kept. By default, in a SQLite file in the state folder.";
+    };
     retention = mkOption {
       type = types.submodule {
         options = {

@@ -29,15 +29,18 @@ export async function runController(options: CommonOptions, stateFolder: string)
     printFindings(warnings, options.directory);
     return { root: project.root, roster, settings, registry };
   };
-  const { team, stopped } = await startController({ stateFolder, load, log }).catch(async (error) => {
-    if (error instanceof RosterError) await tell({ errors: error.findings });
-    throw error;
-  });
+  const { team, stopped, ...started } = await startController({ stateFolder, load, log }).catch(
+    async (error) => {
+      if (error instanceof RosterError) await tell({ errors: error.findings });
+      throw error;
+    },
+  );
 
   for (const signal of ["SIGINT", "SIGTERM"]) process.once(signal, () => team.stop());
   process.on("SIGHUP", () => team.reload(controllerActor).catch((error: Error) => log(error.message)));
   log(`the controller is running, with its state in ${quote(stateFolder)}`);
-  await tell({ warnings });
+  printFindings(started.warnings, options.directory);
+  await tell({ warnings: [...warnings, ...started.warnings] });
   await stopped;
   log("the controller has stopped");
   return 0;

@@ -2,6 +2,8 @@
 let
   inherit (import ../finding.nix) eachEntry fieldError;
   inherit (import ./secret-reference.nix) secretReference variableFault;
+
+  storeSecret = reference: if reference == null then [ ] else secretReference null [ "store" "postgres" ] reference;
 in
 roster:
 eachEntry roster.agents (
@@ -12,3 +14,4 @@ eachEntry roster.agents (
     ++ secretReference name [ "secrets" variable ] reference
   )
 )
+++ storeSecret (roster.store.postgres or null)

@@ -1,16 +1,17 @@
 // Puts the store, the sockets and the services together, and takes them apart again.
 import { setMaxListeners } from "node:events";
 import { mkdirSync } from "node:fs";
-import { join } from "node:path";
+import { isDeepStrictEqual } from "node:util";
 import { withLock } from "../../files/lock.ts";
 import { attempt } from "../../files/system-error.ts";
-import { RosterError, refuse } from "../../roster/finding.ts";
+import { type Finding, located, RosterError, refuse, warning } from "../../roster/finding.ts";
 import { quote } from "../../roster/text.ts";
 import { reach } from "../protocol/client.ts";
 import { operatorSocket } from "../protocol/places.ts";
 import { localRunners } from "../runner/runners.ts";
 import { AuditQueue } from "../store/audit.ts";
-import { openSqlite } from "../store/sqlite.ts";
+import { openDatabase, unusedStoreWarnings } from "../store/open.ts";
+import { describeState } from "../store/state.ts";
 import { type Clock, Store } from "../store/store.ts";
 import { type Actor, controllerActor } from "../work/context.ts";
 import { type Door, type Listener, listen } from "./listener.ts";
@@ -30,6 +31,8 @@ export interface ControllerOptions {
 
 export interface Controller {
   team: Team;
+  /** What whoever started it should know of the store. */
+  warnings: Finding[];
   /** Resolves once `team.stop()` has been carried out. */
   stopped: Promise<void>;
 }
@@ -74,7 +77,10 @@ function assemble(options: ControllerOptions, first: TeamConfig, store: Store, s
       store.write((change) => act({ ...change, roster: config.roster, actor, afterClose }), how),
     async reload(actor: Actor): Promise<void> {
       try {
-        config = await options.load();
+        const next = await options.load();
+        if (!isDeepStrictEqual(next.settings.store?.postgres, first.settings.store?.postgres))
+          refuse("store", "a change of `store` needs a restart; run `roster down`, then `roster up`");
+        config = next;
       } catch (error) {
         await announce(team, actor, "config.rejected");
         refuse("load", `the old roster stays in force, as the new one did not load:\n${messageOf(error)}`);
@@ -109,7 +115,13 @@ async function start(options: ControllerOptions, config: TeamConfig): Promise<Co
   other?.destroy();
   if (other !== undefined) refuse("controller", `a controller is already running for ${quote(stateFolder)}`);
 
-  const store = await Store.open(openSqlite(join(stateFolder, "store.sqlite")), clock);
+  const database = await openDatabase(stateFolder, config.settings, (state) =>
+    options.log(`the store is ${describeState(state)}`),
+  );
+  const store = await Store.open(database, clock);
+  const warnings = await unusedStoreWarnings(stateFolder, store.state);
+  if (!store.state.reachable)
+    warnings.push(located(warning("store", null, ["store"], `the store is ${describeState(store.state)}`)));
   const stopping = new AbortController();
   setMaxListeners(0, stopping.signal);
   const team = assemble(options, config, store, () => stopping.abort());
@@ -121,7 +133,7 @@ async function start(options: ControllerOptions, config: TeamConfig): Promise<Co
     await Promise.all([store.close(), ...listeners.map((listener) => listener.close())]);
     throw error;
   }
-  return { team, stopped: runUntilStopped(team, listeners, stopping.signal) };
+  return { team, warnings, stopped: runUntilStopped(team, listeners, stopping.signal) };
 }
 
 /** Resolves once requests are served. The live socket is what keeps a second controller out; the lock guards its making. */

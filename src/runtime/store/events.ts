@@ -1,5 +1,5 @@
 // The log. Events never change, and each has a `seq` above all before it.
-import { type Condition, type Row, type Sql, where } from "./database.ts";
+import { type Condition, type Row, type Sql, type Value, where } from "./database.ts";
 
 export interface EventDraft {
   type: string;
@@ -32,7 +32,7 @@ export const auditFamily = "audit.";
 
 function ofTypes(types: readonly string[]): Condition {
   const each = types.map((type) =>
-    type.endsWith(".*") ? `substr(type, 1, ${type.length - 1}) = ?` : "type = ?",
+    type.endsWith(".*") ? `substr(type, 1, ${Array.from(type).length - 1}) = ?` : "type = ?",
   );
   return [`(${each.join(" OR ")})`, ...types.map((type) => type.replace(/(?<=\.)\*$/, ""))];
 }
@@ -83,18 +83,33 @@ export class EventLog {
   }
 }
 
+/** A message may quote what a program printed, and PostgreSQL stores no NUL. */
+function storable(text: string | undefined): Value {
+  return text?.replaceAll("\0", "\ufffd").toWellFormed() ?? null;
+}
+
+function columns({ type, ts, actor, subject, message, payload }: Omit<TeamEvent, "seq">): Value[] {
+  return [type, ts, actor, subject, message, payload && JSON.stringify(payload)].map(storable);
+}
+
+function insertEvent(seq: string): string {
+  return `INSERT INTO events (seq, type, ts, actor, subject, message, payload) VALUES (${seq}, ?, ?, ?, ?, ?, ?)`;
+}
+
 /**
  * The last step of a write. The counter's row stays locked until the commit, so events become visible in the order of
  * their `seq`, and a reader that has passed one never meets a lower one later.
  */
 export async function appendEvents(sql: Sql, drafts: readonly EventDraft[], ts: string): Promise<void> {
   if (drafts.length === 0) return;
-  const allocate = "UPDATE counters SET value = value + ? WHERE name = 'seq' RETURNING value";
-  let seq = Number((await sql.all(allocate, [drafts.length]))[0]?.value) - drafts.length;
-  for (const { type, actor, subject = null, message = null, payload } of drafts) {
-    await sql.run(
-      "INSERT INTO events (seq, type, ts, actor, subject, message, payload) VALUES (?, ?, ?, ?, ?, ?, ?)",
-      [++seq, type, ts, actor, subject, message, payload === undefined ? null : JSON.stringify(payload)],
-    );
-  }
+  await sql.run("UPDATE counters SET value = value + ? WHERE name = 'seq'", [drafts.length]);
+  // Nothing is read back, so the lock is held for no round trip.
+  const text = insertEvent("(SELECT value FROM counters WHERE name = 'seq') - ?");
+  for (const [at, draft] of drafts.entries())
+    await sql.run(text, [drafts.length - 1 - at, ...columns({ ...draft, ts })]);
+}
+
+/** For a backup's events, which keep their `seq`. */
+export function restoreEvent(sql: Sql, event: TeamEvent): Promise<void> {
+  return sql.run(insertEvent("?"), [event.seq, ...columns(event)]);
 }

@@ -1,6 +1,6 @@
 // The schema, as the steps that lead to it. A released step never changes: a new version is a new step.
 import { refuse } from "../../roster/finding.ts";
-import type { Database } from "./database.ts";
+import type { Database, Sql } from "./database.ts";
 
 export type Migration = readonly string[];
 
@@ -36,21 +36,24 @@ const first: Migration = [
     payload TEXT
   )`,
   "CREATE TABLE records (kind TEXT NOT NULL, name TEXT NOT NULL, body TEXT NOT NULL, PRIMARY KEY (kind, name))",
-  "INSERT INTO counters (name, value) VALUES ('seq', 0), ('writer', 0)",
+  "INSERT INTO counters (name, value) VALUES ('seq', 0)",
 ];
 
 export const migrations: readonly Migration[] = [first];
+
+/** The store's version. Another host may upgrade a shared store at any time, so each write asks. */
+export async function knownVersion(sql: Sql, steps: readonly Migration[] = migrations): Promise<number> {
+  const version = Number((await sql.all("SELECT value FROM counters WHERE name = 'version'"))[0]?.value);
+  if (version <= steps.length) return version;
+  return refuse("store", `the store has format ${version}, from a newer agent-roster; upgrade to open it`);
+}
 
 /** Brings the schema up to date in one transaction. A newer store is refused, and left as it is. */
 export async function migrate(database: Database, steps: readonly Migration[] = migrations): Promise<void> {
   await database.write(async (sql) => {
     await sql.run("CREATE TABLE IF NOT EXISTS counters (name TEXT PRIMARY KEY, value BIGINT NOT NULL)");
     await sql.run("INSERT INTO counters (name, value) VALUES ('version', 0) ON CONFLICT DO NOTHING");
-    const [row] = await sql.all(`SELECT value FROM counters WHERE name = 'version' ${sql.forUpdate}`);
-    const version = Number(row?.value);
-    if (version > steps.length) {
-      refuse("store", `the store has format ${version}, from a newer agent-roster; upgrade to open it`);
-    }
+    const version = await knownVersion(sql, steps);
     if (version === steps.length) return;
     for (const statement of steps.slice(version).flat()) await sql.run(statement);
     await sql.run("UPDATE counters SET value = ? WHERE name = 'version'", [steps.length]);

@@ -1,11 +1,12 @@
 // One connection, on which work takes turns. Writes that wait together share a commit, and so one flush of the disk.
-import { closeSync, openSync } from "node:fs";
+import { closeSync, existsSync, openSync } from "node:fs";
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { attempt } from "../../files/system-error.ts";
 import { failure, RosterError, refuse } from "../../roster/finding.ts";
 import { quote } from "../../roster/text.ts";
 import type { Database, Sql } from "./database.ts";
 import { type Connection, connect, type Statement } from "./sqlite-driver.ts";
+import type { StoreState } from "./state.ts";
 
 interface Job {
   work(sql: Sql): Promise<unknown>;
@@ -19,6 +20,7 @@ const mostStatements = 500;
 class StoreFailure extends RosterError {}
 
 class Sqlite implements Database {
+  readonly state: StoreState = { kind: "sqlite", reachable: true, since: new Date().toISOString() };
   private readonly path: string;
   private readonly connection: Connection;
   private readonly statements = new Map<string, Statement>();
@@ -33,12 +35,13 @@ class Sqlite implements Database {
     run: async (text, values = []) => this.guarded(() => this.prepared(text).run(values)),
     forUpdate: "",
     skipLocked: "",
+    lock: async () => {},
   };
 
   constructor(path: string) {
     this.path = path;
-    // SQLite gives its journals the mode of this file.
-    attempt("open", path, () => closeSync(openSync(path, "a", 0o600)));
+    // SQLite gives its journals the mode of this file. Closing one that is open here already would drop its locks.
+    if (!existsSync(path)) attempt("open", path, () => closeSync(openSync(path, "a", 0o600)));
     this.connection = this.guarded(() => connect(path));
     this.exec("PRAGMA busy_timeout = 5000; PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL");
   }
@@ -49,6 +52,23 @@ class Sqlite implements Database {
 
   write<T>(work: (sql: Sql) => Promise<T>): Promise<T> {
     return this.enqueue(this.writes, work);
+  }
+
+  async snapshot<T>(work: (sql: Sql) => Promise<T>): Promise<T> {
+    const reader = new Sqlite(this.path);
+    const all: Sql["all"] = (text, values) => nextTurn().then(() => reader.sql.all(text, values));
+    try {
+      reader.exec("BEGIN");
+      return await work({ ...reader.sql, all });
+    } finally {
+      // libsql closes only once its statements are collected, and the transaction would last until then.
+      await reader.sql.run("ROLLBACK").catch(() => {});
+      reader.connection.close();
+    }
+  }
+
+  async countOthers(): Promise<number> {
+    return 0;
   }
 
   onCommit(listener: () => void): () => void {

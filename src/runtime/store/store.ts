@@ -1,8 +1,9 @@
 // Tasks, events and records over any `Database`.
-import type { Database, Sql } from "./database.ts";
+import { type Database, Unreachable, type WriteOptions } from "./database.ts";
 import { appendEvents, type EventDraft, EventLog, type EventQuery, type TeamEvent } from "./events.ts";
-import { migrate } from "./migrations.ts";
+import { knownVersion, migrate } from "./migrations.ts";
 import { RecordQueries, RecordTable } from "./records.ts";
+import type { StoreState } from "./state.ts";
 import { TaskQueries } from "./task-queries.ts";
 import { TaskTable } from "./task-table.ts";
 
@@ -23,41 +24,55 @@ export interface Change extends View {
   record(event: EventDraft): void;
 }
 
-export interface WriteOptions {
-  /** It changes only the claims of tasks, or only adds events, so it need not wait for other writers. */
-  concurrent?: boolean;
-}
+export type { WriteOptions };
 
 const pageSize = 500;
 
 export class Store {
   readonly database: Database;
   readonly clock: Clock;
+  private migration: Promise<void> | undefined;
 
   private constructor(database: Database, clock: Clock) {
     this.database = database;
     this.clock = clock;
   }
 
+  /** A database that is out of reach is brought up to date when it is first used. */
   static async open(database: Database, clock: Clock = () => new Date()): Promise<Store> {
-    try {
-      await migrate(database);
-    } catch (error) {
+    const store = new Store(database, clock);
+    await store.migrated().catch(async (error) => {
+      if (error instanceof Unreachable) return;
       await database.close();
       throw error;
-    }
-    return new Store(database, clock);
+    });
+    return store;
   }
 
-  read<T>(work: (view: View) => Promise<T>): Promise<T> {
+  get state(): StoreState {
+    return this.database.state;
+  }
+
+  /** For whoever uses `database` directly. */
+  migrated(): Promise<void> {
+    this.migration ??= migrate(this.database).catch((error) => {
+      this.migration = undefined;
+      throw error;
+    });
+    return this.migration;
+  }
+
+  async read<T>(work: (view: View) => Promise<T>): Promise<T> {
+    await this.migrated();
     return this.database.read((sql) =>
       work({ tasks: new TaskQueries(sql), events: new EventLog(sql), records: new RecordQueries(sql) }),
     );
   }
 
-  write<T>(work: (change: Change) => Promise<T>, { concurrent = false }: WriteOptions = {}): Promise<T> {
+  async write<T>(work: (change: Change) => Promise<T>, options?: WriteOptions): Promise<T> {
+    await this.migrated();
     return this.database.write(async (sql) => {
-      if (!concurrent) await takeTurn(sql);
+      await knownVersion(sql);
       const drafts: EventDraft[] = [];
       const now = this.clock().toISOString();
       const result = await work({
@@ -69,10 +84,10 @@ export class Store {
       });
       await appendEvents(sql, drafts, now);
       return result;
-    });
+    }, options);
   }
 
-  /** The events that match, in pages and in order. With a `signal` it then waits for more, until that aborts. */
+  /** The events that match, in pages and in order. With a `signal` it waits for more, through any outage, until that aborts. */
   async *events(
     query: Omit<EventQuery, "limit" | "upTo">,
     signal?: AbortSignal,
@@ -93,6 +108,9 @@ export class Store {
           const page =
             upTo > cursor ? await events.list({ ...query, after: cursor, upTo, limit: pageSize }) : [];
           return { upTo, page };
+        }).catch((error) => {
+          if (signal === undefined || !(error instanceof Unreachable)) throw error;
+          return { upTo: cursor, page: [] };
         });
         const isFull = page.length === pageSize;
         cursor = isFull ? (page.at(-1)?.seq ?? upTo) : Math.max(cursor, upTo);
@@ -110,10 +128,4 @@ export class Store {
   close(): Promise<void> {
     return this.database.close();
   }
-}
-
-/** Writers that look at more than one task go one at a time, or two could each add half of a cycle. */
-async function takeTurn(sql: Sql): Promise<void> {
-  if (sql.forUpdate !== "")
-    await sql.all(`SELECT value FROM counters WHERE name = 'writer' ${sql.forUpdate}`);
 }

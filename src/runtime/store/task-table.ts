@@ -32,9 +32,19 @@ export class TaskTable extends TaskQueries {
     super(sql, sql.forUpdate);
   }
 
+  /** Two claims of one session go in turn, or each would find that it holds nothing. */
+  override async list(query: TaskQuery): Promise<Task[]> {
+    if (typeof query.held === "object") await this.sql.lock(query.held.session);
+    return super.list(query);
+  }
+
   /** The most urgent ready task that no other claim is looking at. */
   async nextReady(query: TaskQuery): Promise<Task | undefined> {
-    return (await this.select({ ...query, ready: true, limit: 1 }, this.sql.skipLocked))[0];
+    const first = { ...query, ready: true, limit: 1 };
+    const { forUpdate, skipLocked } = this.sql;
+    const [free] = await this.select(first, skipLocked);
+    // A claim that has locked the last one may yet fail, and "nothing is ready" sends an agent to sleep.
+    return free ?? (forUpdate === "" ? undefined : (await this.select(first, forUpdate))[0]);
   }
 
   /** The tasks may refer to each other in any order. Refuses a dangling edge or a cycle. */

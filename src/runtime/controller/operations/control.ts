@@ -8,7 +8,7 @@ const mostUploads = 2000;
 export const controlOperations = {
   ping: operation({
     input: nothing,
-    run: async ({ team }) => ({ pid: process.pid, project: team.config.root }),
+    run: async ({ team }) => ({ pid: process.pid, project: team.config.root, store: team.store.state }),
   }),
 
   reload: operation({

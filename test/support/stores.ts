@@ -1,0 +1,73 @@
+import { join } from "node:path";
+import { onTestFinished } from "vitest";
+import type { Database } from "../../src/runtime/store/database.ts";
+import { openSqlite } from "../../src/runtime/store/sqlite.ts";
+import { Store } from "../../src/runtime/store/store.ts";
+import type { Task } from "../../src/runtime/store/task.ts";
+import { temporaryFolder } from "./cli.ts";
+
+/** Makes an empty database, and returns how to connect to it. */
+export type NewDatabase = () => Promise<() => Promise<Database>>;
+
+export const newSqlite: NewDatabase = async () => {
+  const path = join(temporaryFolder(), "store.sqlite");
+  return async () => openSqlite(path);
+};
+
+export async function closedAfterTest(opening: Promise<Database>) {
+  const database = await opening;
+  onTestFinished(() => database.close());
+  return database;
+}
+
+export const at = "2026-05-01T09:00:00.000Z";
+
+export function task(id: string, fields: Partial<Task> = {}): Task {
+  return {
+    id,
+    title: id,
+    description: "",
+    type: "task",
+    status: "open",
+    priority: 2,
+    assignee: null,
+    parent: null,
+    dependencies: [],
+    labels: [],
+    metadata: {},
+    claim: null,
+    outcome: null,
+    closeReason: null,
+    createdBy: "owner",
+    createdAt: at,
+    updatedAt: at,
+    closedAt: null,
+    ...fields,
+  };
+}
+
+export const needs = (...ids: string[]) => ({ dependencies: ids.map((on) => ({ on, type: "blocks" })) });
+
+/** A store, with short ways to change it and to ask it. */
+export async function storeOn(opening: Promise<Database>, clock?: () => Date) {
+  const store = await Store.open(await closedAfterTest(opening), clock);
+  return {
+    store,
+    add: (...all: Task[]) => store.write(({ tasks }) => tasks.save(all.map((after) => ({ after })))),
+    change: (id: string, fields: Partial<Task>) =>
+      store.write(async ({ tasks }) => {
+        const before = await tasks.get(id);
+        await tasks.save([{ before, after: { ...before, ...fields } }]);
+      }),
+    get: (id: string) => store.read(({ tasks }) => tasks.get(id)),
+    ids: async (query = {}) => (await store.read(({ tasks }) => tasks.list(query))).map(({ id }) => id),
+    record: (...drafts: object[]) =>
+      store.write(
+        async ({ record }) => {
+          for (const draft of drafts) record({ type: "test.noted", actor: "owner", ...draft });
+        },
+        { concurrent: true },
+      ),
+    log: (query = {}) => store.read(({ events }) => events.list(query)),
+  };
+}
