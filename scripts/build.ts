@@ -1,9 +1,9 @@
 // Builds dist/: the bundled command and library, the one-file command for hosts, type declarations, and the JSON Schemas.
 
-import { chmodSync, existsSync, mkdtempSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { chmodSync, existsSync, mkdtempSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { join } from "node:path";
-import type { BuildOptions, Plugin } from "esbuild";
+import type { BuildOptions } from "esbuild";
 import { execaNode } from "execa";
 import * as z from "zod";
 import { agentInputSchema } from "../src/roster/schema/agent.ts";
@@ -13,27 +13,7 @@ import { buildCommonJs } from "./commonjs.ts";
 import { besideHook, hookBuild } from "./hook-bundle.ts";
 import { hostBundle } from "./host-bundle.ts";
 import { libraryBundles } from "./library-bundle.ts";
-import { precompileTemplate } from "./precompile-template.ts";
-
-const templates: Plugin = {
-  name: "handlebars",
-  setup(bundler): void {
-    bundler.onLoad({ filter: /\.hbs$/ }, ({ path }) => ({
-      contents: precompileTemplate(readFileSync(path, "utf8")),
-    }));
-  },
-};
-
-/** commander loads child_process, and so all of Node's streams, for a kind of subcommand that we do not have. */
-const leanCommander: Plugin = {
-  name: "lean-commander",
-  setup(bundler): void {
-    bundler.onResolve({ filter: /^node:child_process$/ }, ({ path, importer }) =>
-      importer.includes("/node_modules/commander/") ? { path, namespace: "unused" } : undefined,
-    );
-    bundler.onLoad({ filter: /./, namespace: "unused" }, () => ({ contents: "module.exports = {};" }));
-  },
-};
+import { leanLibraries, patternParser, renderedOptions, templates } from "./plugins.ts";
 
 const common: BuildOptions = {
   bundle: true,
@@ -58,8 +38,13 @@ function declareType(folder: string, type: "commonjs" | "module"): void {
 async function bundle(folder: string): Promise<void> {
   await buildCommonJs({
     ...common,
-    entryPoints: { cli: "src/cli/main.ts", library: "src/index.ts", ...besideHook.entryPoints },
-    plugins: [templates, leanCommander, besideHook.plugin],
+    entryPoints: {
+      cli: "src/cli/main.ts",
+      library: "src/index.ts",
+      ...besideHook.entryPoints,
+      ...patternParser.entryPoints,
+    },
+    plugins: [templates, leanLibraries, renderedOptions, besideHook.plugin, patternParser.plugin],
     outdir: folder,
     // A command loads only the chunks that it needs.
     splitting: true,

@@ -8,16 +8,23 @@ export interface Untracked {
   ignored: boolean;
 }
 
+const mostOutputBytes = 100_000_000;
+
 function isInRepository(folder: string): boolean {
   return existsSync(join(folder, ".git")) || (dirname(folder) !== folder && isInRepository(dirname(folder)));
 }
 
 /** Runs git without the one setting by which a repository makes a read run a command. Undefined when git fails. */
 export async function git(root: string, args: readonly string[], input = ""): Promise<string | undefined> {
-  const { execa } = await import("execa");
-  const options = { cwd: root, input, reject: false, stripFinalNewline: false } as const;
-  const result = await execa("git", ["-c", "core.fsmonitor=false", ...args], options);
-  return result.failed ? undefined : result.stdout;
+  // Not execa, which takes longer to load than the rest of `gen` takes to run.
+  const { execFile } = process.getBuiltinModule("node:child_process");
+  const options = { cwd: root, maxBuffer: mostOutputBytes };
+  return new Promise((resolve) => {
+    const child = execFile("git", ["-c", "core.fsmonitor=false", ...args], options, (error, stdout) =>
+      resolve(error === null ? stdout : undefined),
+    );
+    child.stdin?.on("error", () => {}).end(input);
+  });
 }
 
 /** Those of `paths` that a flake cannot see. None outside a repository, where a flake sees every file. */

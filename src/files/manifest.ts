@@ -1,4 +1,4 @@
-import { createHash } from "node:crypto";
+import { hash } from "node:crypto";
 import * as z from "zod";
 import { sortedEntries } from "../roster/text.ts";
 import { formatJson } from "./json.ts";
@@ -45,8 +45,10 @@ export const journalFormat: StoredFormat<Journal> = {
 
 /** Blind to CRLF, so that a checkout which converts line ends does not look like an edit. */
 export function hashOf(content: string | Buffer): string {
-  const bytes = Buffer.from(content).toString("latin1").replaceAll("\r\n", "\n");
-  return `sha256:${createHash("sha256").update(bytes, "latin1").digest("hex")}`;
+  const withLf = content.includes("\r\n")
+    ? Buffer.from(Buffer.from(content).toString("latin1").replaceAll("\r\n", "\n"), "latin1")
+    : content;
+  return `sha256:${hash("sha256", withLf)}`;
 }
 
 export function formatManifest({ version, files, entries }: Manifest): string {

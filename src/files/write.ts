@@ -26,12 +26,21 @@ export function temporaryPath(path: string): string {
   return join(dirname(path), `.${basename(path)}.roster-tmp`);
 }
 
+function create(path: string, mode: number): number {
+  try {
+    return openSync(path, "wx", mode);
+  } catch {
+    // Seldom needed, and slower than the write itself. Any other fault comes up again.
+    mkdirSync(dirname(path), { recursive: true });
+    rmSync(path, { force: true });
+    return openSync(path, "wx", mode);
+  }
+}
+
 /** Afterwards the file is whole, old or new, whenever the process dies. */
 export function writeAtomically(path: string, content: string, options: WriteOptions = {}): void {
   const temporary = temporaryPath(path);
-  mkdirSync(dirname(path), { recursive: true });
-  rmSync(temporary, { force: true });
-  const descriptor = openSync(temporary, "wx", options.exactMode ?? options.mode ?? 0o666);
+  const descriptor = create(temporary, options.exactMode ?? options.mode ?? 0o666);
   try {
     if (options.exactMode !== undefined) fchmodSync(descriptor, options.exactMode);
     writeFileSync(descriptor, content);

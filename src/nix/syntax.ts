@@ -14,7 +14,7 @@ export function nixName(name: string): string {
 
 /** Safe on any source from this file, whose strings never hold a raw newline. */
 function indent(source: string): string {
-  return source.replace(/(^|\n)(?=[^\n])/g, "$1  ");
+  return `  ${source.replace(/\n(?=[^\n])/g, "\n  ")}`;
 }
 
 /** Each item must be bracketed already if it has spaces outside a string. */

@@ -103,7 +103,7 @@ process.on("exit", () => console.error(Object.keys(createRequire(import.meta.url
   });
   const env = { NODE_OPTIONS: `--import ${pathToFileURL(join(team.folder, "probe.mjs"))}` };
   expect((await team.run(["check"], { env })).stderr).not.toContain("esbuild");
-  writeFiles(team.folder, { "config.ts": "export default {};" });
+  writeFiles(team.folder, { "config.ts": "export default { ...{} };" });
   expect((await team.run(["check"], { env })).stderr).toContain("esbuild");
 });
 
