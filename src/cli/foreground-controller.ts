@@ -1,5 +1,6 @@
 // The controller as a process: its signals, its log, and its word to whoever detached it.
 import { loadProject } from "../config/load.ts";
+import { soundWorkflows } from "../config/workflows.ts";
 import { type Finding, RosterError } from "../roster/finding.ts";
 import { quote } from "../roster/text.ts";
 import { startController } from "../runtime/controller/controller.ts";
@@ -25,9 +26,10 @@ export async function runController(options: CommonOptions, stateFolder: string)
   let warnings: Finding[] = [];
   const load = async (): Promise<TeamConfig> => {
     const { project, roster, settings, registry, ...rest } = await loadProject(options);
-    warnings = rest.warnings;
+    const { findings, ...workflows } = await soundWorkflows({ roster, sources: rest.sources });
+    warnings = [...rest.warnings, ...findings];
     printFindings(warnings, options.directory);
-    return { root: project.root, roster, settings, registry };
+    return { root: project.root, roster, settings, registry, workflows };
   };
   const { team, stopped, ...started } = await startController({ stateFolder, load, log }).catch(
     async (error) => {

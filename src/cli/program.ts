@@ -12,7 +12,7 @@ import { hostCommand } from "./host.ts";
 import { mcpCommand, routingCommands } from "./routing.ts";
 import { runningCommands } from "./running.ts";
 import { columnsOf, exitWhenDrained, openStreams } from "./streams.ts";
-import { formulaCommand } from "./workflows.ts";
+import { formulaCommand, orderCommand } from "./workflows.ts";
 import { workCommands } from "./working.ts";
 
 export const groups: Record<string, readonly Command[]> = {
@@ -22,7 +22,7 @@ export const groups: Record<string, readonly Command[]> = {
   "Route:": routingCommands,
   "Run:": runningCommands,
   "Work:": workCommands,
-  "Workflows:": [formulaCommand, exportCommand],
+  "Workflows:": [formulaCommand, orderCommand, exportCommand],
 };
 
 const defaultWidth = 80;

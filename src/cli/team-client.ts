@@ -62,3 +62,15 @@ export function wholeNumber(flag: string, given: string | undefined): number | u
   if (given === undefined || /^\d+$/.test(given)) return given === undefined ? undefined : Number(given);
   return refuse("usage", `${flag} takes a whole number, and ${quote(given)} is none`);
 }
+
+export function pairs(
+  flag: string,
+  given: readonly string[] | undefined,
+): Record<string, string> | undefined {
+  const pair = (assignment: string): [string, string] => {
+    const at = assignment.indexOf("=");
+    if (at < 1) refuse("usage", `${flag} takes key=value, and ${quote(assignment)} is not that`);
+    return [assignment.slice(0, at), assignment.slice(at + 1)];
+  };
+  return given && Object.fromEntries(given.map(pair));
+}

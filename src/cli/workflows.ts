@@ -1,4 +1,4 @@
-import { type Command, jsonFlag } from "./command.ts";
+import { asFlag, type Command, from, jsonFlag } from "./command.ts";
 
 export const formulaCommand: Command = {
   usage: "formula",
@@ -18,6 +18,44 @@ export const formulaCommand: Command = {
       example: "roster formula show formulas/ship.toml",
       flags: [jsonFlag],
       load: () => import("./commands/formula-show.ts"),
+    },
+  ],
+};
+
+const order = (): Promise<typeof import("./commands/order.ts")> => import("./commands/order.ts");
+
+export const orderCommand: Command = {
+  usage: "order",
+  summary: "see and fire the work that starts by itself",
+  example: "roster order list",
+  subcommands: [
+    {
+      usage: "list",
+      summary: "list the orders, with the last and next run of each",
+      example: "roster order list",
+      flags: [asFlag, jsonFlag],
+      load: from(order, "list"),
+    },
+    {
+      usage: "show <name>",
+      summary: "show an order, and what its command last printed",
+      example: "roster order show nightly",
+      flags: [asFlag, jsonFlag],
+      load: from(order, "show"),
+    },
+    {
+      usage: "run <name>",
+      summary: "fire an order now, whatever its trigger",
+      example: "roster order run nightly",
+      flags: [asFlag, jsonFlag],
+      load: from(order, "run"),
+    },
+    {
+      usage: "history <name>",
+      summary: "list an order's latest runs, newest first",
+      example: "roster order history nightly",
+      flags: [asFlag, jsonFlag],
+      load: from(order, "history"),
     },
   ],
 };

@@ -191,6 +191,9 @@ export const workCommands: readonly Command[] = [
     example: 'roster sling lead "Add a dark theme"',
     flags: [
       priorityFlag,
+      { flags: "--formula", description: "the work is a formula, whose steps the target hands out" },
+      { flags: "--var <name=value>", description: "set a variable of the formula", repeatable: true },
+      { flags: "--on <id>", description: "the task that the formula is to get done" },
       { flags: "--no-convoy", description: "group it in none, and hear nothing of its end" },
       { flags: "--key <text>", description: "take effect once, however often it is run" },
       { flags: "--dry-run", description: "change nothing, and show what would happen" },

@@ -1,10 +1,8 @@
-import { refuse } from "../../roster/finding.ts";
-import { quote } from "../../roster/text.ts";
 import type { TeamApi } from "../../runtime/controller/operations/index.ts";
 import type { Outcome, Task } from "../../runtime/store/task.ts";
 import type { ExitCode } from "../command.ts";
 import { table } from "../table.ts";
-import { report, type TeamOptions, textOrStdin, wholeNumber } from "../team-client.ts";
+import { pairs, report, type TeamOptions, textOrStdin, wholeNumber } from "../team-client.ts";
 import { note } from "../terminal.ts";
 
 interface Options extends TeamOptions {
@@ -64,18 +62,12 @@ function inFull(task: Task): string[] {
   ];
 }
 
-function pair(assignment: string): [string, string] {
-  const at = assignment.indexOf("=");
-  if (at < 1) refuse("usage", `--meta takes key=value, and ${quote(assignment)} is not that`);
-  return [assignment.slice(0, at), assignment.slice(at + 1)];
-}
-
 function details(options: Options): Omit<TeamApi["task.create"]["args"], "title"> {
   return {
     description: textOrStdin(options.description),
     priority: wholeNumber("--priority", options.priority),
     labels: options.label,
-    metadata: options.meta && Object.fromEntries(options.meta.map(pair)),
+    metadata: pairs("--meta", options.meta),
     needs: options.needs,
     tracks: options.tracks,
   };

@@ -1,5 +1,6 @@
 // What operations and services work with.
 import type { Registry } from "../../extensions/registry.ts";
+import type { Workflows } from "../../formulas/types.ts";
 import type { Settings } from "../../roster/schema/settings.ts";
 import type { Roster } from "../../roster/types.ts";
 import type { Runners } from "../runner/runners.ts";
@@ -13,6 +14,7 @@ export interface TeamConfig {
   roster: Roster;
   settings: Settings;
   registry: Registry;
+  workflows?: Workflows;
 }
 
 export interface Team {
@@ -30,6 +32,10 @@ export interface Team {
   stop(): void;
   /** For whoever reads the controller's output. */
   log(text: string): void;
+}
+
+export function workflowsOf({ config }: Team): Workflows {
+  return config.workflows ?? { formulas: new Map(), orders: new Map() };
 }
 
 /** Runs beside the requests until `signal` aborts. One that throws is logged and started again. */

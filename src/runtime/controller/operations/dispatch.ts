@@ -1,11 +1,13 @@
 import * as z from "zod";
+import { refuse } from "../../../roster/finding.ts";
 import type { Actor, Work } from "../../work/context.ts";
 import { escalate } from "../../work/escalate.ts";
 import { once } from "../../work/once.ts";
-import { sling } from "../../work/sling.ts";
+import { type Slung, sling } from "../../work/sling.ts";
+import { type SlungFormula, slingFormula } from "../../work/workflows/pour.ts";
 import * as field from "../fields.ts";
 import { operation } from "../operation.ts";
-import type { Team } from "../team.ts";
+import { type Team, workflowsOf } from "../team.ts";
 
 class Rehearsed<T> extends Error {
   readonly result: T;
@@ -30,14 +32,24 @@ export const dispatchOperations = {
       work: field.words.describe("What to do, in full; or the id of a task or convoy."),
       priority: field.priority.optional().describe("For a new task: 0 is the most urgent, and 4 the least."),
       convoy: z.boolean().optional().describe("False to make no convoy, and so to hear nothing of the end."),
+      formula: z
+        .boolean()
+        .optional()
+        .describe("`work` names a formula. The target, who may be you, hands out its steps."),
+      vars: field.metadata.optional().describe("The values of the formula's variables."),
+      on: field.name.optional().describe("The id of a task that the formula is to get done."),
       key: field.name
         .optional()
         .describe("A request with a key takes effect once, however often it is sent."),
       dryRun: z.boolean().optional(),
     }),
     run({ team, actor }, { key, dryRun, ...request }) {
-      const act = (work: Work): ReturnType<typeof sling> =>
-        key === undefined ? sling(work, request) : once(work, key, request, () => sling(work, request));
+      if (!request.formula && (request.vars ?? request.on) !== undefined)
+        refuse("request", "`vars` and `on` are for a formula; pass `formula` too");
+      const send = (work: Work): Promise<Slung & Partial<SlungFormula>> =>
+        request.formula ? slingFormula(work, workflowsOf(team), request) : sling(work, request);
+      const act: typeof send = (work) =>
+        key === undefined ? send(work) : once(work, key, request, () => send(work));
       return dryRun ? rehearse(team, actor, act) : team.work(actor, act);
     },
   }),

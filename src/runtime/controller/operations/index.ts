@@ -6,6 +6,7 @@ import { controlOperations } from "./control.ts";
 import { dispatchOperations } from "./dispatch.ts";
 import { eventOperations } from "./events.ts";
 import { mailOperations } from "./mail.ts";
+import { orderOperations } from "./orders.ts";
 import { taskOperations } from "./tasks.ts";
 
 export const operations = {
@@ -15,6 +16,7 @@ export const operations = {
   ...mailOperations,
   ...dispatchOperations,
   ...eventOperations,
+  ...orderOperations,
 };
 
 export type TeamApi = ApiOf<typeof operations>;

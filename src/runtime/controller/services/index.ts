@@ -1,11 +1,13 @@
 // Everything that the controller does unasked.
 import type { AfterClose } from "../../work/context.ts";
 import { closeFinishedConvoys } from "../../work/convoys.ts";
+import { advanceMolecule } from "../../work/workflows/advance.ts";
 import type { Service } from "../team.ts";
 import { releaseLeases } from "./leases.ts";
 import { enforceRetention } from "./retention.ts";
+import { runWorkflows } from "./workflows/index.ts";
 
-export const services: readonly Service[] = [releaseLeases, enforceRetention];
+export const services: readonly Service[] = [releaseLeases, enforceRetention, runWorkflows];
 
 /** In this order, in the transaction of every close. */
-export const afterClose: readonly AfterClose[] = [closeFinishedConvoys];
+export const afterClose: readonly AfterClose[] = [advanceMolecule, closeFinishedConvoys];
