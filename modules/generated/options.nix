@@ -244,6 +244,29 @@ in
       default = { };
       description = "By harness, keys that go unchanged into that harness's file for this agent.";
     };
+    command = mkOption {
+      type = types.nullOr (types.listOf types.str);
+      default = null;
+      description = "With the `generic` harness, the program and its arguments. A word that starts with `./` is a path in the project.";
+    };
+    pool = mkOption {
+      type = types.nullOr (types.submodule {
+        options = {
+          min = mkOption {
+            type = types.nullOr (types.ints.between 0 100);
+            default = null;
+            description = "Sessions that run with no work. By default, 0.";
+          };
+          max = mkOption {
+            type = types.nullOr (types.ints.between 1 100);
+            default = null;
+            description = "The most sessions. By default, `min` or 1.";
+          };
+        };
+      });
+      default = null;
+      description = "When set, the number of the agent's sessions follows its ready work. Otherwise it has one.";
+    };
     spawn = mkOption {
       type = types.submodule {
         options = {
@@ -504,6 +527,39 @@ in
       };
       default = { };
       description = "How long the event log is.";
+    };
+    sessionProvider = mkOption {
+      type = types.nullOr (types.enum [ "tmux" "subprocess" ]);
+      default = null;
+      description = "What keeps the sessions. By default `tmux` where it is installed, and otherwise `subprocess`.";
+    };
+    sessionScript = mkOption {
+      type = types.nullOr types.str;
+      default = null;
+      description = "The path of a script that keeps the sessions, in place of `sessionProvider`.";
+    };
+    patrol = mkOption {
+      type = types.nullOr (types.submodule {
+        options = {
+          stallMinutes = mkOption {
+            type = types.nullOr (types.ints.between 1 100000);
+            default = null;
+            description = "Minutes with work and no progress, after which a session has stalled. By default, 30.";
+          };
+          restartStalled = mkOption {
+            type = types.nullOr types.bool;
+            default = null;
+            description = "Restart a stalled session as well as reporting it.";
+          };
+          maxRestarts = mkOption {
+            type = types.nullOr (types.ints.between 0 1000);
+            default = null;
+            description = "Restarts in a row, after which the next failure is a quarantine. By default, 5.";
+          };
+        };
+      });
+      default = null;
+      description = "When set, a session that makes no progress is reported up its escalation chain.";
     };
     spawnGate = mkOption {
       type = types.nullOr (types.submodule {

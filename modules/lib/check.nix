@@ -18,6 +18,7 @@ let
     ./rules/mcp.nix
     ./rules/harnesses.nix
     ./rules/tier.nix
+    ./rules/sessions.nix
     ./rules/providers.nix
     ./rules/characters.nix
   ];

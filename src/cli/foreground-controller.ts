@@ -1,4 +1,5 @@
 // The controller as a process: its signals, its log, and its word to whoever detached it.
+import { discoverProject } from "../config/discover.ts";
 import { loadProject } from "../config/load.ts";
 import { soundWorkflows } from "../config/workflows.ts";
 import { type Finding, RosterError } from "../roster/finding.ts";
@@ -9,6 +10,7 @@ import { controllerActor } from "../runtime/work/context.ts";
 import type { CommonOptions, ExitCode } from "./command.ts";
 import { detachedVariable, type Start } from "./commands/up.ts";
 import { printFindings } from "./findings.ts";
+import { ownCommand } from "./own-command.ts";
 import { note } from "./terminal.ts";
 
 function log(text: string): void {
@@ -23,6 +25,8 @@ export async function runController(options: CommonOptions, stateFolder: string)
   // The log may be on the disk that is full.
   process.stderr.removeAllListeners("error").on("error", () => {});
 
+  const isDeployed = options.deployed === true;
+  const runners = { own: ownCommand(options, discoverProject(options.directory).root), remote: isDeployed };
   let warnings: Finding[] = [];
   const load = async (): Promise<TeamConfig> => {
     const { project, roster, settings, registry, ...rest } = await loadProject(options);
@@ -31,14 +35,16 @@ export async function runController(options: CommonOptions, stateFolder: string)
     printFindings(warnings, options.directory);
     return { root: project.root, roster, settings, registry, workflows };
   };
-  const { team, stopped, ...started } = await startController({ stateFolder, load, log }).catch(
+  const { team, stopped, ...started } = await startController({ stateFolder, load, log, runners }).catch(
     async (error) => {
       if (error instanceof RosterError) await tell({ errors: error.findings });
       throw error;
     },
   );
 
-  for (const signal of ["SIGINT", "SIGTERM"]) process.once(signal, () => team.stop());
+  // On a host, a signal is a restart by the service manager.
+  for (const signal of ["SIGINT", "SIGTERM"])
+    process.once(signal, () => team.stop({ keepSessions: isDeployed }));
   process.on("SIGHUP", () => team.reload(controllerActor).catch((error: Error) => log(error.message)));
   log(`the controller is running, with its state in ${quote(stateFolder)}`);
   printFindings(started.warnings, options.directory);

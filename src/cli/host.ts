@@ -30,6 +30,12 @@ export const hostCommand: Command = {
       load: () => import("./commands/host-managed.ts"),
     },
     {
+      usage: "runner <agent>",
+      summary: "run an agent's sessions for the controller at ROSTER_SOCKET",
+      example: "roster host runner dev",
+      load: () => import("./commands/host-runner.ts"),
+    },
+    {
       usage: "hooks",
       summary: "print what `roster hook` needs to know of the manifest",
       example: "roster host hooks > hooks.json",

@@ -70,6 +70,21 @@ export interface Launch {
   losses: Loss[];
 }
 
+/** What the runtime must know to run a harness with nobody at the keyboard. Arguments are the harness's own. */
+export interface Unattended {
+  /** For one turn without a terminal, whose prompt comes on stdin. */
+  headless?: readonly string[];
+  /** For a new conversation with a key of our choosing. */
+  begin?(key: string): string[];
+  /** Without `begin`: finds, in what a headless turn prints, the key that the harness chose. */
+  keyIn?: RegExp;
+  resume?(key: string): string[];
+  /** What the last lines of its terminal show when it takes input, is at work, or waits for an answer. */
+  screen?: { ready: RegExp; busy: RegExp; asking: RegExp };
+  /** What the last lines show when its provider makes it wait. */
+  rateLimit?: RegExp;
+}
+
 export interface Adapter {
   id: HarnessId;
   title: string;
@@ -78,6 +93,7 @@ export interface Adapter {
   support: Record<Feature, Support>;
   /** Absent when no way is known to set a provider or a setting for one run. */
   session?: SessionSupport;
+  unattended?: Unattended;
   /** The files of a project that the whole team works in, relative to its root. */
   project(roster: Roster, hooks?: Hooks): Wiring;
   /** The files of one agent's own account, relative to its home. */

@@ -53,7 +53,14 @@ export async function run(options: Options, [agent, args]: [string, string[]]): 
   const roster = await withTierResolved(withProjectTypes(runtime.roster, project.root), agent, options);
   const own = ownCommand(options, project.root);
   const hooks = installedHooks({ roster, registry }, own);
-  const plan = await planLaunch(roster, agent, { ...choices, settings, registry, own, hooks });
+  const plan = await planLaunch(roster, agent, {
+    ...choices,
+    settings,
+    registry,
+    own,
+    hooks,
+    root: project.root,
+  });
   const { warnings, pasted: _, ...shown } = plan;
   const findings = warnings.map((problem) => located(problem));
   if (json) {

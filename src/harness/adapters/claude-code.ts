@@ -114,6 +114,17 @@ export const adapter: Adapter = {
     resume: "enforced",
   },
   session: { api: "messages", keys: ["contextTokens", "autoCompact", "transcriptDays", "theme"] },
+  unattended: {
+    headless: ["-p"],
+    begin: (key) => ["--session-id", key],
+    resume: (key) => ["--resume", key],
+    screen: {
+      ready: /^─{20}.*\n❯/m,
+      busy: /esc to interrupt/,
+      asking: /Enter to (confirm|select|continue)|Esc to cancel|^\s*❯ \d\. /m,
+    },
+    rateLimit: /You've hit your .*limit|API Error.*\b(429|529)\b/,
+  },
 
   // The project's gate is written whatever `harnesses` holds.
   project(roster, hooks) {

@@ -17,6 +17,7 @@ import { headerVariable, secretsIn, serversOf } from "../parts/mcp.ts";
 import type { Named } from "../parts/wiring.ts";
 import { chooseSession, type Surroundings } from "../session/choose.ts";
 import type { Session } from "../session/session.ts";
+import { commandOf } from "./program.ts";
 
 export interface LaunchChoices extends Omit<LaunchRequest, "inAccount" | "session">, Surroundings {
   /** By default, `roster` on the `PATH`. */
@@ -27,6 +28,8 @@ export interface LaunchChoices extends Omit<LaunchRequest, "inAccount" | "sessio
   harness?: HarnessId | undefined;
   /** The harness's real program. By default its command, found on the `PATH`. */
   program?: string | undefined;
+  /** The project's folder, in which the agent's `command` may name files. */
+  root?: string | undefined;
 }
 
 export interface LaunchPlan {
@@ -81,10 +84,16 @@ export async function planLaunch(
   const [name, agent] = [memberName(mention), agentNamed(roster, mention)];
   const harness = harnessFor(roster, name, choices.harness);
   const adapter = await loadAdapter(harness);
+  const [ownProgram, ...ownArgs] =
+    harness === "generic" && !choices.program ? commandOf(agent, choices.root ?? ".") : [];
   const command =
     choices.program ??
     adapter.command ??
-    refuse("harness", `the ${harness} harness has no command of its own; name one with --program`);
+    ownProgram ??
+    refuse(
+      "harness",
+      `the ${harness} harness has no command of its own; set the agent's \`command\`, or name one with --program`,
+    );
   if (choices.resume && adapter.support.resume === "unsupported") {
     refuse(
       "harness",
@@ -108,7 +117,7 @@ export async function planLaunch(
     agent: name,
     harness,
     command,
-    args,
+    args: [...ownArgs, ...args],
     env: { ...env, ...noKey, ROSTER_AGENT: name },
     secrets: secretsOf(roster, [name, agent], session),
     pasted,

@@ -16,6 +16,7 @@ import { providers } from "./providers.ts";
 import { secrets } from "./secrets.ts";
 import { secretsInText } from "./secrets-in-text.ts";
 import { sections } from "./sections.ts";
+import { sessions } from "./sessions.ts";
 import { spawnGate } from "./spawn-gate.ts";
 import { sshKeys } from "./ssh-keys.ts";
 import { tier } from "./tier.ts";
@@ -36,6 +37,7 @@ const rules = [
   mcp,
   harnesses,
   tier,
+  sessions,
   providers,
   controlCharacters,
   spawnGate,

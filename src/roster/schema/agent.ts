@@ -3,6 +3,7 @@ import { accountFields } from "./account.ts";
 import { gateFields } from "./gate.ts";
 import { harnessFields } from "./harness.ts";
 import { hostFields } from "./host.ts";
+import { poolFields } from "./patrol.ts";
 
 const context = z
   .strictObject({
@@ -23,6 +24,7 @@ export const agentSchema = z.strictObject({
   ...accountFields,
   ...hostFields,
   ...harnessFields,
+  ...poolFields,
   ...gateFields,
 });
 

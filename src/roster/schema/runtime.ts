@@ -1,5 +1,6 @@
 import * as z from "zod";
 import { hints } from "./hints.ts";
+import { patrolSettings } from "./patrol.ts";
 import { secretReference } from "./secret.ts";
 
 export const retentionDefaults = { eventDays: 90, auditDays: 7 };
@@ -28,4 +29,5 @@ export const runtimeSettings = {
     .strictObject({ eventDays: days("eventDays", "events"), auditDays: days("auditDays", "audit events") })
     .optional()
     .describe("How long the event log is."),
+  ...patrolSettings,
 };

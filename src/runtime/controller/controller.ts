@@ -1,6 +1,7 @@
 // Puts the store, the sockets and the services together, and takes them apart again.
 import { setMaxListeners } from "node:events";
 import { mkdirSync } from "node:fs";
+import { hostname } from "node:os";
 import { isDeepStrictEqual } from "node:util";
 import { withLock } from "../../files/lock.ts";
 import { attempt } from "../../files/system-error.ts";
@@ -8,7 +9,7 @@ import { type Finding, located, RosterError, refuse, warning } from "../../roste
 import { quote } from "../../roster/text.ts";
 import { reach } from "../protocol/client.ts";
 import { operatorSocket } from "../protocol/places.ts";
-import { localRunners } from "../runner/runners.ts";
+import { type RunnerOptions, Runners } from "../runner/runners.ts";
 import { AuditQueue } from "../store/audit.ts";
 import { openDatabase, unusedStoreWarnings } from "../store/open.ts";
 import { describeState } from "../store/state.ts";
@@ -17,6 +18,7 @@ import { type Actor, controllerActor } from "../work/context.ts";
 import { type Door, type Listener, listen } from "./listener.ts";
 import { afterClose, services } from "./services/index.ts";
 import { pause } from "./services/pause.ts";
+import { Supervisor } from "./services/supervisor/supervisor.ts";
 import type { Service, Team, TeamConfig } from "./team.ts";
 
 export interface ControllerOptions {
@@ -27,6 +29,7 @@ export interface ControllerOptions {
   doors?: readonly Door[];
   log(text: string): void;
   clock?: Clock;
+  runners?: RunnerOptions;
 }
 
 export interface Controller {
@@ -63,7 +66,7 @@ async function announce(team: Team, actor: Actor, type: string, message?: string
     .catch((error) => team.log(messageOf(error)));
 }
 
-function assemble(options: ControllerOptions, first: TeamConfig, store: Store, stop: () => void): Team {
+function assemble(options: ControllerOptions, first: TeamConfig, store: Store, stop: Team["stop"]): Team {
   let config = first;
   const team: Team = {
     get config(): TeamConfig {
@@ -72,7 +75,11 @@ function assemble(options: ControllerOptions, first: TeamConfig, store: Store, s
     stateFolder: options.stateFolder,
     store,
     audit: new AuditQueue(store, controllerActor.name),
-    runners: localRunners(first.root),
+    runners: new Runners(options.stateFolder, () => config, {
+      host: first.settings.store?.postgres && hostname(),
+      ...options.runners,
+    }),
+    supervisor: new Supervisor(() => team),
     work: (actor, act, how) =>
       store.write((change) => act({ ...change, roster: config.roster, actor, afterClose }), how),
     async reload(actor: Actor): Promise<void> {
@@ -100,7 +107,9 @@ async function runUntilStopped(
 ): Promise<void> {
   const running = services.map((service) => keepRunning(service, team, signal));
   if (!signal.aborted) await new Promise((resolve) => signal.addEventListener("abort", resolve));
-  await Promise.all(running);
+  team.runners.endCommands();
+  const closing = team.supervisor.close(signal.reason.keepSessions ? undefined : "the team was stopped");
+  await Promise.all([closing, ...running]);
   await team.audit.flush();
   await announce(team, controllerActor, "controller.stopped");
   await team.store.close();
@@ -124,7 +133,7 @@ async function start(options: ControllerOptions, config: TeamConfig): Promise<Co
     warnings.push(located(warning("store", null, ["store"], `the store is ${describeState(store.state)}`)));
   const stopping = new AbortController();
   setMaxListeners(0, stopping.signal);
-  const team = assemble(options, config, store, () => stopping.abort());
+  const team = assemble(options, config, store, (how) => stopping.abort(how));
   await announce(team, controllerActor, "controller.started");
   const listeners: Listener[] = [];
   try {

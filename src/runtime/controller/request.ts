@@ -84,6 +84,7 @@ export async function answer(line: string, { owner, send, ...shared }: Connectio
     }
     const emit = (item: unknown): Promise<void> => send({ id: request.id, item });
     const result = await run({ ...shared, actor, emit }, checked(input, request.args ?? {}));
+    shared.team.supervisor.heard(actor, request.op);
     return { id: request.id, result, actor: actor.name };
   } catch (error) {
     return { id, error: faultOf(error, shared.team) };

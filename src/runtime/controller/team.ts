@@ -7,6 +7,7 @@ import type { Runners } from "../runner/runners.ts";
 import type { AuditQueue } from "../store/audit.ts";
 import type { Store, WriteOptions } from "../store/store.ts";
 import type { Actor, Work } from "../work/context.ts";
+import type { Supervisor } from "./services/supervisor/supervisor.ts";
 
 export interface TeamConfig {
   /** The project's folder. */
@@ -24,12 +25,13 @@ export interface Team {
   readonly store: Store;
   readonly audit: AuditQueue;
   readonly runners: Runners;
+  readonly supervisor: Supervisor;
   /** One transaction of the store, as somebody. */
   work<T>(actor: Actor, act: (work: Work) => Promise<T>, options?: WriteOptions): Promise<T>;
   /** Throws, and keeps the old config, when the new one has an error. */
   reload(actor: Actor): Promise<void>;
-  /** Begins to stop the controller. */
-  stop(): void;
+  /** Begins to stop the controller, and every session unless those are left for the next one to adopt. */
+  stop(how?: { keepSessions: boolean }): void;
   /** For whoever reads the controller's output. */
   log(text: string): void;
 }

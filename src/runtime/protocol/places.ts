@@ -45,3 +45,13 @@ export function socketAddress(path: string): { address: string; release(): void 
   const folder = openSync(dirname(path), "r");
   return { address: `/proc/self/fd/${folder}/${basename(path)}`, release: () => closeSync(folder) };
 }
+
+/** Where the sessions are when the controller runs them itself. */
+export function sessionsFolder(state: string): string {
+  return join(state, "sessions");
+}
+
+/** Where they are on a host: in the agent's own home, as the controller's folder is closed to it. */
+export function runnerFolder(agent: string): string {
+  return join(userFolder("XDG_STATE_HOME"), "runners", agent);
+}

@@ -7,6 +7,9 @@ import { dispatchOperations } from "./dispatch.ts";
 import { eventOperations } from "./events.ts";
 import { mailOperations } from "./mail.ts";
 import { orderOperations } from "./orders.ts";
+import { runnerOperations } from "./runner.ts";
+import { sessionOperations } from "./sessions.ts";
+import { statusOperations } from "./status.ts";
 import { taskOperations } from "./tasks.ts";
 
 export const operations = {
@@ -17,6 +20,9 @@ export const operations = {
   ...dispatchOperations,
   ...eventOperations,
   ...orderOperations,
+  ...sessionOperations,
+  ...statusOperations,
+  ...runnerOperations,
 };
 
 export type TeamApi = ApiOf<typeof operations>;

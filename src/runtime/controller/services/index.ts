@@ -7,7 +7,16 @@ import { releaseLeases } from "./leases.ts";
 import { enforceRetention } from "./retention.ts";
 import { runWorkflows } from "./workflows/index.ts";
 
-export const services: readonly Service[] = [releaseLeases, enforceRetention, runWorkflows];
+export const services: readonly Service[] = [
+  releaseLeases,
+  enforceRetention,
+  runWorkflows,
+  superviseSessions,
+  watchEscalations,
+];
+
+import { watchEscalations } from "./stranded.ts";
+import { superviseSessions } from "./supervisor/supervisor.ts";
 
 /** In this order, in the transaction of every close. */
 export const afterClose: readonly AfterClose[] = [advanceMolecule, closeFinishedConvoys];

@@ -1,0 +1,86 @@
+import { refuse } from "../../roster/finding.ts";
+import type { Status } from "../../runtime/controller/operations/status.ts";
+import type { AgentStatus } from "../../runtime/patrol/status.ts";
+import type { ExitCode } from "../command.ts";
+import { table } from "../table.ts";
+import { type TeamOptions, withTeam } from "../team-client.ts";
+import { count, printDocument, printJson, printLines } from "../terminal.ts";
+
+const clearScreen = "\x1b[H\x1b[2J";
+
+function titles(tasks: AgentStatus["tasks"]): string {
+  return tasks.map(({ id, title }) => `${id} ${title}`).join("; ");
+}
+
+function agentRows({ name, state, reason, sessions, tasks, ready, unread }: AgentStatus): string[][] {
+  const counts = [ready, unread].map((amount) => (amount === 0 ? "-" : String(amount)));
+  const isPlain = state === "running" && reason === null && tasks.length === 0;
+  const own = isPlain ? [] : [[name, state, ...counts, [reason, titles(tasks)].filter(Boolean).join("; ")]];
+  const theirs = sessions.map((session, at) => [
+    session.host === null ? session.name : `${session.name}@${session.host}`,
+    session.state,
+    ...(isPlain && at === 0 ? counts : ["", ""]),
+    titles(session.tasks),
+  ]);
+  return [...own, ...theirs];
+}
+
+function section(title: string, rows: readonly string[][]): string[] {
+  return rows.length === 0 ? [] : ["", title, ...table(rows).map((line) => `  ${line}`)];
+}
+
+function describe({ controller, store, agents, blocked, unassigned, waiting }: Status): string[] {
+  if (!store.reachable) {
+    return [
+      `the controller is running, as process ${controller.pid}, but its store is unreachable: ${store.reason}`,
+    ];
+  }
+  const shown = blocked.tasks.length < blocked.count ? `, the oldest of ${blocked.count}` : "";
+  return [
+    ...table([["AGENT", "STATE", "READY", "MAIL", "ON"], ...agents.flatMap(agentRows)]),
+    ...(unassigned === 0 ? [] : ["", `${count(unassigned, "ready task")} assigned to nobody`]),
+    ...section(
+      `Blocked${shown}:`,
+      blocked.tasks.map(({ id, assignee, waitsFor, title }) => [
+        id,
+        assignee ?? "-",
+        `waits for ${waitsFor.join(", ")}`,
+        title,
+      ]),
+    ),
+    ...section(
+      "Waiting for a person:",
+      waiting.map(({ member, kind, id, text }) => [member, kind, id ?? "-", text]),
+    ),
+  ];
+}
+
+async function watch(options: TeamOptions): Promise<void> {
+  let isRead = true;
+  let before = "";
+  const asJson = (status: Status): void => printDocument(`${JSON.stringify(status)}\n`);
+  const asText = (status: Status): void => {
+    process.stdout.write(process.stdout.isTTY ? clearScreen : before);
+    printLines(describe(status));
+    before = "\n";
+  };
+  await withTeam(options, async (team) => {
+    process.stdout.on("error", () => {
+      isRead = false;
+      team.close();
+    });
+    await team.call("status", { watch: true }, options.json ? asJson : asText).catch((error) => {
+      if (isRead && error.findings?.[0]?.rule === "connection")
+        refuse("connection", "the controller has stopped");
+      if (isRead) throw error;
+    });
+  });
+}
+
+export async function run(options: TeamOptions & { watch?: boolean }): Promise<ExitCode> {
+  if (options.watch) return watch(options).then(() => 0);
+  const status = await withTeam(options, (team) => team.call("status", {}));
+  if (options.json) printJson(status);
+  else printLines(describe(status));
+  return status.store.reachable ? 0 : 1;
+}

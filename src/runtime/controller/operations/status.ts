@@ -1,0 +1,89 @@
+import * as z from "zod";
+import { RosterError } from "../../../roster/finding.ts";
+import { quote, sortedEntries } from "../../../roster/text.ts";
+import { type AgentStatus, type Overview, overview } from "../../patrol/status.ts";
+import { type Call, operation } from "../operation.ts";
+import { pause } from "../services/pause.ts";
+import type { Team } from "../team.ts";
+
+export interface Status extends Overview {
+  controller: { pid: number; project: string; host: string | null };
+  /** While it is not reachable, nothing else is known. */
+  store: { reachable: boolean; reason: string | null };
+}
+
+const followed = ["task.*", "convoy.*", "mail.*", "session.*", "runner.*", "config.*"];
+const patienceMs = 5000;
+const redrawMs = 250;
+const retryMs = 2000;
+
+function elsewhere({ runners, config }: Team, agent: string): string | undefined {
+  if (runners.has(agent)) return undefined;
+  const host = config.roster.agents[agent]?.host;
+  const isOthers = !runners.isRemote && host !== undefined;
+  return isOthers ? `no controller on ${quote(host)} has run it` : "its runner is not connected";
+}
+
+function inTime<T>(answer: Promise<T>): Promise<T> {
+  return new Promise((resolve, reject) => {
+    const timer = setTimeout(() => reject(new Error("the store does not answer")), patienceMs);
+    answer.then(resolve, reject).finally(() => clearTimeout(timer));
+  });
+}
+
+/** With the point of the log that it reflects. */
+async function statusOf({ team, actor }: Call<Status>): Promise<{ status: Status; seq?: number }> {
+  const { roster, root } = team.config;
+  const host = team.runners.host ?? null;
+  const controller = { pid: process.pid, project: root, host };
+  const viewpoint = { roster, actor, host, elsewhere: (agent: string) => elsewhere(team, agent) };
+  try {
+    const { seq, ...seen } = await inTime(
+      team.store.read(async (view) => ({
+        seq: await view.events.latestSeq(),
+        ...(await overview(view, viewpoint)),
+      })),
+    );
+    return { seq, status: { controller, store: { reachable: true, reason: null }, ...seen } };
+  } catch (error) {
+    const reason = error instanceof RosterError ? error.message : String(Object(error).message);
+    const agents = sortedEntries(roster.agents).map(
+      ([name]): AgentStatus => ({
+        name,
+        state: "unknown",
+        reason: null,
+        sessions: [],
+        tasks: [],
+        ready: 0,
+        unread: 0,
+      }),
+    );
+    const nothing = { blocked: { count: 0, tasks: [] }, unassigned: 0, waiting: [] };
+    return { status: { controller, store: { reachable: false, reason }, agents, ...nothing } };
+  }
+}
+
+async function watch(call: Call<Status>): Promise<Status> {
+  const { team, emit, signal } = call;
+  let shown = "";
+  for (;;) {
+    const began = performance.now();
+    const { status, seq } = await statusOf(call);
+    // However large the store, a watcher takes a tenth of the controller's time at most.
+    const rest = seq === undefined ? retryMs : Math.max(redrawMs, 10 * (performance.now() - began));
+    if (JSON.stringify(status) !== shown) await emit(status);
+    shown = JSON.stringify(status);
+    if (!(await pause(rest, signal))) return status;
+    if (seq === undefined) continue;
+    const changes = team.store.events({ types: followed, after: seq }, signal);
+    await changes.next().catch(() => {});
+    await changes.return(undefined);
+  }
+}
+
+export const statusOperations = {
+  status: operation({
+    input: z.strictObject({ watch: z.boolean().optional() }),
+    run: async (call: Call<Status>, args) => (args.watch ? watch(call) : (await statusOf(call)).status),
+  }),
+};

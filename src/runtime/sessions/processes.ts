@@ -1,0 +1,86 @@
+// Looks at this machine's processes, and ends a tree of them.
+import { execFileSync } from "node:child_process";
+import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { setTimeout as sleep } from "node:timers/promises";
+import { errorCode } from "../../files/system-error.ts";
+
+interface Process {
+  pid: number;
+  parent: number;
+  /** The leader of its Unix session, or where that is not shown, of its group. */
+  leader: number;
+  /** Tells it from a later process with the same number. */
+  birth: string;
+}
+
+const hasProc = existsSync("/proc/self/stat");
+const graceMs = 2000;
+
+function fromProc(pid: number): Process[] {
+  try {
+    const stat = readFileSync(`/proc/${pid}/stat`, "latin1");
+    const fields = stat.slice(stat.lastIndexOf(")") + 2).split(" ");
+    if (fields[0] === "Z") return [];
+    return [{ pid, parent: Number(fields[1]), leader: Number(fields[3]), birth: String(fields[19]) }];
+  } catch (error) {
+    if (["ENOENT", "ESRCH", "EACCES", "EPERM"].includes(errorCode(error) ?? "")) return [];
+    throw error;
+  }
+}
+
+function everyProcess(): Process[] {
+  if (hasProc)
+    return readdirSync("/proc")
+      .filter((name) => /^\d+$/.test(name))
+      .map(Number)
+      .flatMap(fromProc);
+  const columns = ["pid", "ppid", "pgid", "stat", "lstart"].flatMap((name) => ["-o", `${name}=`]);
+  const rows = execFileSync("/bin/ps", ["-A", ...columns], { encoding: "utf8", env: { TZ: "UTC" } });
+  return rows
+    .trim()
+    .split("\n")
+    .flatMap((row) => {
+      const [pid, parent, leader, state = "", ...birth] = row.trim().split(/\s+/);
+      if (state.startsWith("Z")) return [];
+      return [{ pid: Number(pid), parent: Number(parent), leader: Number(leader), birth: birth.join(" ") }];
+    });
+}
+
+/** Undefined once it has ended. */
+export function birthOf(pid: number): string | undefined {
+  return (hasProc ? fromProc(pid) : everyProcess()).find((it) => it.pid === pid)?.birth;
+}
+
+function signal(pid: number, name: NodeJS.Signals | 0): boolean {
+  try {
+    return process.kill(pid, name);
+  } catch {
+    return false;
+  }
+}
+
+/** Starts no program, so it can be asked often. */
+export function isAlive(pid: number): boolean {
+  return hasProc ? fromProc(pid).length > 0 : signal(pid, 0);
+}
+
+function treeOf(leader: number, known: readonly Process[]): Process[] {
+  const all = everyProcess().filter(({ pid }) => pid !== process.pid);
+  const isKnown = (it: Process): boolean =>
+    known.some(({ pid, birth }) => pid === it.pid && birth === it.birth);
+  const tree = new Set(all.filter((it) => it.leader === leader || isKnown(it)));
+  for (const { pid } of tree) for (const it of all) if (it.parent === pid) tree.add(it);
+  return [...tree];
+}
+
+/** Asks a session's leader and all that it started to end, and then makes them. */
+export async function endTree(leader: number): Promise<void> {
+  if (!(leader > 1)) return;
+  let tree: Process[] = [];
+  for (const name of ["SIGTERM", "SIGKILL"] as const) {
+    tree = treeOf(leader, tree);
+    for (const { pid } of tree) signal(pid, name);
+    const deadline = performance.now() + graceMs;
+    while (tree.some(({ pid }) => isAlive(pid)) && performance.now() < deadline) await sleep(20);
+  }
+}

@@ -1,0 +1,140 @@
+// Sessions without a terminal. Each is a folder with a pipe for its input and a file for its output.
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import * as fs from "node:fs";
+import { join } from "node:path";
+import { stripVTControlCharacters } from "node:util";
+import { errorCode, unlessMissing } from "../../files/system-error.ts";
+import { writeAtomically } from "../../files/write.ts";
+import { refuse } from "../../roster/finding.ts";
+import { quote } from "../../roster/text.ts";
+import { birthOf, endTree } from "./processes.ts";
+import { ask, succeeded } from "./program.ts";
+import { type Attachment, longestPeek, type Observed, type Provider, type Start } from "./provider.ts";
+
+interface Leader {
+  pid: number;
+  birth: string;
+  boot: string;
+}
+
+/** Runs nothing until it has been recorded and is told to, so no crash leaves a session that nobody can find. */
+const keeper = 'read -r go <&3 || exit; exec 3<&-; (exec "$@"); echo $? >"$0"';
+const longestLog = 8 * 1024 * 1024;
+
+function textIn(path: string): string | undefined {
+  return unlessMissing(() => fs.readFileSync(path, "utf8"));
+}
+
+function thisBoot(): string {
+  return textIn("/proc/sys/kernel/random/boot_id") ?? "";
+}
+
+function using<T>(path: string, flags: string | number, use: (descriptor: number) => T): T {
+  const descriptor = fs.openSync(path, flags, 0o600);
+  try {
+    return use(descriptor);
+  } finally {
+    fs.closeSync(descriptor);
+  }
+}
+
+function endOf(path: string): string {
+  return using(path, "r", (descriptor) => {
+    const bytes = Buffer.alloc(longestPeek);
+    const from = Math.max(0, fs.fstatSync(descriptor).size - longestPeek);
+    return bytes.toString("utf8", 0, fs.readSync(descriptor, bytes, 0, longestPeek, from));
+  });
+}
+
+export class Subprocess implements Provider {
+  private readonly folder: string;
+
+  constructor(folder: string) {
+    this.folder = folder;
+  }
+
+  async hasTerminal(): Promise<boolean> {
+    return false;
+  }
+
+  async start(name: string, { command, cwd, env }: Start): Promise<void> {
+    if (this.observe(name)[0]?.running) refuse("session", `${quote(name)} is already running`);
+    await this.stop(name);
+    const folder = join(this.folder, name);
+    fs.mkdirSync(folder, { recursive: true, mode: 0o700 });
+    succeeded("mkfifo", await ask("mkfifo", ["-m", "600", "input"], { cwd: folder }));
+    // The session holds both ends of its pipe, so its input does not end when the controller does.
+    const child = using(join(folder, "input"), "r+", (input) =>
+      using(join(folder, "output"), "a", (output) =>
+        spawn("/bin/sh", ["-c", keeper, join(folder, "exit"), ...command], {
+          cwd,
+          env,
+          detached: true,
+          stdio: [input, output, output, "pipe"],
+        }),
+      ),
+    );
+    await once(child, "spawn");
+    child.unref();
+    const go = (child.stdio[3] as NodeJS.WritableStream).on("error", () => {});
+    try {
+      const pid = Number(child.pid);
+      const leader: Leader = { pid, birth: birthOf(pid) ?? "", boot: thisBoot() };
+      writeAtomically(join(folder, "leader"), JSON.stringify(leader));
+      go.write("\n");
+    } finally {
+      go.end();
+    }
+  }
+
+  async stop(name: string): Promise<void> {
+    const leader = this.leaderOf(name);
+    // What it started may outlive it, but its number may also have gone to a stranger.
+    if (leader?.boot === thisBoot() && (birthOf(leader.pid) ?? leader.birth) === leader.birth) {
+      await endTree(leader.pid);
+    }
+    fs.rmSync(join(this.folder, name), { recursive: true, force: true });
+  }
+
+  async list(): Promise<Observed[]> {
+    return (unlessMissing(() => fs.readdirSync(this.folder)) ?? []).flatMap((name) => this.observe(name));
+  }
+
+  async send(name: string, line: string): Promise<void> {
+    const { O_WRONLY, O_NONBLOCK } = fs.constants;
+    try {
+      const output = join(this.folder, name, "output");
+      if (fs.statSync(output).size > longestLog) fs.writeFileSync(output, endOf(output));
+      using(join(this.folder, name, "input"), O_WRONLY | O_NONBLOCK, (input) =>
+        fs.writeSync(input, `${line}\n`),
+      );
+    } catch (error) {
+      // It is gone, has ended, or reads no input.
+      if (!["ENOENT", "ENXIO", "EPIPE", "EAGAIN"].includes(errorCode(error) ?? "")) throw error;
+    }
+  }
+
+  async peek(name: string): Promise<string> {
+    return stripVTControlCharacters(
+      unlessMissing(() => endOf(join(this.folder, name, "output"))) ?? "",
+    ).trimEnd();
+  }
+
+  attach(name: string): Attachment {
+    return { command: ["tail", "-n", "50", "-f", "output"], cwd: join(this.folder, name) };
+  }
+
+  private leaderOf(name: string): Leader | undefined {
+    const text = textIn(join(this.folder, name, "leader"));
+    return text === undefined ? undefined : JSON.parse(text);
+  }
+
+  private observe(name: string): Observed[] {
+    const leader = this.leaderOf(name);
+    if (leader === undefined) return [];
+    const running = leader.boot === thisBoot() && birthOf(leader.pid) === leader.birth;
+    const exit = running ? undefined : textIn(join(this.folder, name, "exit"));
+    return [{ name, running, exitCode: exit ? Number(exit) : null, pid: leader.pid }];
+  }
+}
