@@ -1,5 +1,4 @@
 import { styleText } from "node:util";
-import { formatJson } from "../files/json.ts";
 import { wantsColor } from "./color.ts";
 
 type Style = Parameters<typeof styleText>[0];
@@ -27,7 +26,8 @@ export function printDocument(text: string): void {
 }
 
 export function printJson(value: unknown): void {
-  printDocument(formatJson(value));
+  // Not `formatJson`, whose file would load the JSON parser into every command.
+  printDocument(`${JSON.stringify(value, null, 2)}\n`);
 }
 
 /** Prints what is not a result. */

@@ -10,7 +10,7 @@ import { writeAtomically } from "../files/write.ts";
 import type { RosterError } from "../roster/finding.ts";
 import { driftFrom, type Pin, pinSchema } from "./pin.ts";
 import { caught } from "./reader.ts";
-import { trustFolder, trustRecordPath } from "./user-folders.ts";
+import { trustFolder, trustRecordPath } from "./trust-places.ts";
 
 const recordSchema = z.object({
   // A reader of format 1 would pass over `pins`, and trust too much.

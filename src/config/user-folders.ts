@@ -1,4 +1,3 @@
-import { createHash } from "node:crypto";
 import { homedir } from "node:os";
 import { isAbsolute, join } from "node:path";
 
@@ -12,12 +11,4 @@ const fallbacks = {
 export function userFolder(variable: keyof typeof fallbacks): string {
   const base = process.env[variable] ?? "";
   return join(isAbsolute(base) ? base : join(homedir(), fallbacks[variable]), "agent-roster");
-}
-
-export function trustFolder(): string {
-  return join(userFolder("XDG_DATA_HOME"), "trust");
-}
-
-export function trustRecordPath(root: string): string {
-  return join(trustFolder(), `${createHash("sha256").update(root).digest("hex")}.json`);
 }

@@ -4,7 +4,8 @@
 import { readdirSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { agentsFolder, configFilesIn } from "../config/discover.ts";
-import { trustFolder, userFolder } from "../config/user-folders.ts";
+import { trustFolder } from "../config/trust-places.ts";
+import { userFolder } from "../config/user-folders.ts";
 import type { ExtensionLayer } from "../extensions/read.ts";
 import { readText } from "../files/decode.ts";
 import type { HookPlan } from "./plan.ts";

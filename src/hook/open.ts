@@ -3,7 +3,7 @@
 import { readFileSync } from "node:fs";
 import { basename, join } from "node:path";
 import { discoverProject, findProjectRoot } from "../config/discover.ts";
-import { trustRecordPath } from "../config/user-folders.ts";
+import { trustRecordPath } from "../config/trust-places.ts";
 import type { Registry } from "../extensions/registry.ts";
 import { cachePath, readCache, surroundingsOf } from "./cache.ts";
 import { type HookPlan, hostPlanFile } from "./plan.ts";
