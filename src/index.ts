@@ -14,6 +14,7 @@ import type { GraphFormat } from "./roster/graph-formats.ts";
 import type { Settings } from "./roster/schema/settings.ts";
 import type { Roster } from "./roster/types.ts";
 import type { AgentConfigResult } from "./routing/schema/result.ts";
+import type { TeamConnection, TeamOptions } from "./runtime/controller/connection.ts";
 
 export { defineHandler, definePoint, type Extension } from "./extensions/define.ts";
 export { definePack, defineTool } from "./extensions/tools.ts";
@@ -50,6 +51,8 @@ export type {
   Roster,
   RouteOptions,
   Settings,
+  TeamConnection,
+  TeamOptions,
   ValueOrigin,
 };
 
@@ -124,4 +127,9 @@ export async function doctor(options?: DoctorOptions): Promise<DoctorResult> {
 /** `roster route`. A fault in the evidence, the profile or the task is a result, and is never thrown. */
 export async function route(options: RouteOptions = {}): Promise<AgentConfigResult> {
   return (await import("./project/routing/route.ts")).route(options);
+}
+
+/** A client of the running team: `roster task`, `mail`, `sling`, `escalate` and `events`. Throws when none is running. */
+export async function connectTeam(options: TeamOptions = {}): Promise<TeamConnection> {
+  return (await import("./runtime/controller/connection.ts")).connectTeam(options);
 }

@@ -20,6 +20,7 @@ let
     ./rules/tier.nix
     ./rules/sessions.nix
     ./rules/providers.nix
+    ./rules/notify.nix
     ./rules/characters.nix
   ];
 in

@@ -8,7 +8,9 @@ export const mcpCommand: Command = {
   usage: "mcp",
   summary: "serve roster's tools to a harness, over stdio",
   example: "claude mcp add roster -- roster mcp",
-  flags: [{ flags: "--as <agent>", description: "serve this agent's grants, and nothing else" }],
+  flags: [
+    { flags: "--as <agent>", description: "serve only this agent's grants and its running team's tools" },
+  ],
   load: () => import("./commands/mcp.ts"),
 };
 

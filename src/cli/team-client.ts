@@ -5,7 +5,7 @@ import { refuse } from "../roster/finding.ts";
 import { memberName, quote } from "../roster/text.ts";
 import type { TeamApi, TeamClient } from "../runtime/controller/operations/index.ts";
 import { Client } from "../runtime/protocol/client.ts";
-import { ownSocket } from "../runtime/protocol/places.ts";
+import { ownSender, ownSocket } from "../runtime/protocol/places.ts";
 import type { CommonOptions, ExitCode } from "./command.ts";
 import { note, printJson, printLines } from "./terminal.ts";
 
@@ -13,11 +13,8 @@ export interface TeamOptions extends CommonOptions {
   as?: string;
 }
 
-/** In an agent's session, that agent is asking. */
 export async function withTeam<T>(options: TeamOptions, talk: (team: TeamClient) => Promise<T>): Promise<T> {
-  const { ROSTER_AGENT, ROSTER_SESSION } = process.env;
-  const sender = { as: ROSTER_AGENT || options.as, session: ROSTER_SESSION || undefined };
-  const team = await Client.open<TeamApi>(ownSocket(options.directory), sender);
+  const team = await Client.open<TeamApi>(ownSocket(options.directory), ownSender(options.as));
   try {
     return await talk(team);
   } finally {

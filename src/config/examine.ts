@@ -4,6 +4,7 @@ import { grantProblems } from "../extensions/grants.ts";
 import type { Registered } from "../extensions/read.ts";
 import { Registry } from "../extensions/registry.ts";
 import { type Finding, hasErrors } from "../roster/finding.ts";
+import { fragmentProblems } from "../roster/fragments.ts";
 import { compareBytes } from "../roster/text.ts";
 import type { DraftRoster, Roster } from "../roster/types.ts";
 import type { Compiled } from "./compile.ts";
@@ -44,10 +45,11 @@ export async function examine(compiled: Compiled, beside: readonly Registered[] 
   // A custom rule may count on the five sections being there.
   const custom = roster === undefined ? [] : await customVerdicts(roster, registry);
   const grants = draft === undefined ? [] : grantProblems(draft, registry);
+  const fragments = draft === undefined ? [] : await fragmentProblems(draft);
   const findings = [
     ...sources.findings,
     ...(await locate([...problems, ...faults], false, project, sources)),
-    ...(await locate([...verdicts, ...grants, ...custom], true, project, sources)),
+    ...(await locate([...verdicts, ...grants, ...fragments, ...custom], true, project, sources)),
   ].sort(inReadingOrder);
   return hasErrors(sources.findings)
     ? { project, sources, registry, findings }

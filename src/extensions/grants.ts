@@ -5,6 +5,7 @@ import { compareBytes, isBlank, quote, sortedEntries } from "../roster/text.ts";
 import type { DraftRoster } from "../roster/types.ts";
 import { longestTimeoutMs, type Registered } from "./read.ts";
 import { Registry } from "./registry.ts";
+import { teamToolOperations } from "./team-tools.ts";
 
 type Fields = Record<string, unknown>;
 
@@ -25,6 +26,8 @@ function toolFault({
   // A harness puts up to 30 characters in front, and a model's API takes 64.
   if (!/^[A-Za-z0-9]+([_-][A-Za-z0-9]+)*$/.test(String(name)) || String(name).length > 34)
     return 'needs a name of at most 34 letters and digits, with single "-" or "_" between them';
+  if (Object.hasOwn(teamToolOperations, String(name)))
+    return "has the name of one of the team's tools; rename it";
   if (isBlank(String(description ?? ""))) return "needs a `description`, which is what the model reads";
   if (Object(input)._zod?.def?.type !== "object") return "needs a `z.object(...)` of zod 4 as its `input`";
   if (typeof handler !== "function") return "needs a function as its `handler`";

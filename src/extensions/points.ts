@@ -50,6 +50,39 @@ export interface ModelChoice {
   effort?: string | undefined;
 }
 
+export interface TaskView {
+  /** Null for a task that does not exist yet. */
+  id: string | null;
+  title: string;
+  description: string;
+  priority: number;
+  labels: string[];
+  metadata: Record<string, string>;
+}
+
+export interface Handover {
+  from: string;
+  to: string;
+  task: TaskView;
+}
+
+export interface Completion {
+  by: string;
+  reason: string | null;
+  task: TaskView;
+}
+
+/** As `roster events --json` prints it. */
+export interface TeamEventView {
+  seq: number;
+  ts: string;
+  type: string;
+  actor: string;
+  subject?: string | undefined;
+  message?: string | undefined;
+  payload?: Record<string, unknown> | undefined;
+}
+
 type Failed = Caller & { error: string; tool?: string };
 type Turn = Caller & { output: string };
 
@@ -91,6 +124,9 @@ export const points = {
   "loop.detected": observer<Caller & Decision & { escalation: string }>(
     "An agent has been warned or stopped.",
   ),
+  "task.assign": guard<Handover>("A member of a running team is about to give a task to another."),
+  "task.verify": guard<Completion>("A member is about to close a task as done. A denial leaves it open."),
+  "team.event": observer<TeamEventView>("The running team's log has a new event."),
   "ui.notes": collector<{ view: "show" | "graph" | "session"; agent: string | null }, string>(
     "Lines for the person who looks at a view.",
   ),

@@ -52,6 +52,8 @@ export interface LaunchRequest {
   /** Whether this is the agent's own account, whose home has the files of `account`. */
   inAccount: boolean;
   session: Session;
+  /** Tools of the agent's own server that must run with nobody there to approve them. */
+  unattended?: readonly string[] | undefined;
   /** What the harness will inherit, for the variables that an adapter adds to. */
   env: Readonly<Record<string, string | undefined>>;
 }

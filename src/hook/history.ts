@@ -11,6 +11,8 @@ export interface Session {
   history: History;
   /** The fingerprints of the latest events, each with the registration that dealt with it. */
   handled: [event: string, via: string][];
+  /** A stop that the team's controller has not yet confirmed. */
+  unreported?: { key: string; message: string } | undefined;
 }
 
 const keptForMs = 7 * 24 * 3600_000;
@@ -24,9 +26,9 @@ function historyFolder(): string {
 export function readSession(key: unknown): Session | undefined {
   try {
     const stored = JSON.parse(readFileSync(join(historyFolder(), `${fingerprint(key)}.json`), "utf8"));
-    const { version, history, handled } = stored;
+    const { version, history, handled, unreported } = stored;
     const isSound = version === 1 && [history.observations, history.warnings, handled].every(Array.isArray);
-    return isSound ? { history, handled } : undefined;
+    return isSound ? { history, handled, unreported } : undefined;
   } catch {
     return undefined;
   }

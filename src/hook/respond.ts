@@ -8,8 +8,9 @@ import type { HookEvent } from "../extensions/hook-events.ts";
 import type { Verdict } from "../extensions/kinds.ts";
 import type { Caller } from "../extensions/points.ts";
 import { handlerFailure, type OnFailure, type Registry } from "../extensions/registry.ts";
+import { redact } from "../roster/secret-text.ts";
 import type { Reply } from "./answer.ts";
-import { readSession, updateSession } from "./history.ts";
+import { readSession, type Session, updateSession } from "./history.ts";
 import { callOf, type Payload, textOf, toolsOf } from "./payload.ts";
 import { type HookPlan, own } from "./plan.ts";
 
@@ -69,6 +70,26 @@ function texts({ report }: Work, point: string, given: { handler: string; item: 
   return given.flatMap(({ item }) => textOf(item) ?? []);
 }
 
+function isInTeam({ caller }: HookCall): boolean {
+  return Boolean(process.env.ROSTER_SOCKET && caller.sessionAgent);
+}
+
+function stopReport(call: HookCall, { detector, reason }: Decision): Session["unreported"] {
+  const { agent, sessionAgent } = call.caller;
+  const who = agent === sessionAgent ? agent : `${agent}, a subagent of ${sessionAgent},`;
+  const message = `${who} was stopped in a loop [${detector}]\n\n${redact(reason).slice(0, 2000)}`;
+  return { key: `stop:${fingerprint([sessionKey(call), Date.now()])}`, message: message.toWellFormed() };
+}
+
+/** A stopped agent can call no tool, so the hook escalates for it. Each later event tries again, under the same key. */
+async function reportStop(call: HookCall): Promise<void> {
+  const stop = call.plan.detects && isInTeam(call) ? readSession(sessionKey(call))?.unreported : undefined;
+  if (stop === undefined || !(await (await import("./team.ts")).escalate(stop, call.caller))) return;
+  await updateSession(sessionKey(call), (session) =>
+    session.unreported?.key === stop.key ? { ...session, unreported: undefined } : session,
+  );
+}
+
 async function watch(work: Work, observation: Observation): Promise<void> {
   const { plan, caller, registry, reply, report } = work;
   if (!plan.detects) return;
@@ -90,7 +111,10 @@ async function watch(work: Work, observation: Observation): Promise<void> {
   await updateSession(sessionKey(work), (session) => {
     const decided = decide(session.history, detections);
     decision = decided.decision;
-    return { ...session, history: decided.history };
+    const isNewStop = decision?.action === "stop" && session.history.stoppedBy === undefined;
+    const unreported =
+      decision && isNewStop && isInTeam(work) ? stopReport(work, decision) : session.unreported;
+    return { ...session, history: decided.history, unreported };
   });
   if (decision === undefined) return;
   const escalation = escalationOf(work);
@@ -141,7 +165,7 @@ const followUps: Record<Exclude<HookEvent, "PreToolUse">, (work: Work) => Promis
   },
 };
 
-export async function respond(call: HookCall): Promise<Reply> {
+async function replyTo(call: HookCall): Promise<Reply> {
   const reply: Reply = { context: [], notes: [] };
   const verdict = await judge(call);
   if (verdict !== undefined && verdict.decision !== "allow")
@@ -161,5 +185,11 @@ export async function respond(call: HookCall): Promise<Reply> {
   if (await isFirst(call).catch(unkept)) {
     await followUps[call.event](work).catch((error) => reply.notes.push(`roster: ${Object(error).message}`));
   }
+  return reply;
+}
+
+export async function respond(call: HookCall): Promise<Reply> {
+  const reply = await replyTo(call);
+  await reportStop(call).catch(() => undefined);
   return reply;
 }

@@ -64,6 +64,12 @@ async function answer(event: HookEvent, harness: HookHarness, options: HookOptio
   if ((payload.hook_event_name ?? event) !== event)
     refuse("hook", `the hook's input is not that of ${event}`);
 
+  const caller = callerOf(payload, harness, owner ?? textOf(process.env.ROSTER_AGENT));
+  const via = options.via ?? "";
+  // Every session has the launch's hook, so the others need not report the same call.
+  if (process.env.ROSTER_SOCKET && via !== "project" && via !== "host")
+    await (await import("./team.ts")).audit(event, payload, caller);
+
   const { root, plan, ...opened } = await openHooks(options, () => allow(loadingMs));
   const use = plan.events[event];
   if (use === undefined) return silence;
@@ -73,8 +79,7 @@ async function answer(event: HookEvent, harness: HookHarness, options: HookOptio
     registry = await opened.registry();
     await allow(use.budgetMs + spareMs);
   }
-  const caller = callerOf(payload, harness, owner ?? textOf(process.env.ROSTER_AGENT));
-  const reply = await respond({ event, payload, caller, via: options.via ?? "", root, plan, registry });
+  const reply = await respond({ event, payload, caller, via, root, plan, registry });
   return answerOf(reply, event, harness);
 }
 

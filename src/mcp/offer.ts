@@ -1,4 +1,5 @@
 // What one run of `roster mcp` serves, and to whom.
+import { existsSync } from "node:fs";
 import { userInfo } from "node:os";
 import { loadAnywhere, loadCommitted, type ProjectOptions } from "../config/load.ts";
 import { grantable } from "../extensions/grants.ts";
@@ -7,14 +8,16 @@ import { agentNamed } from "../roster/lookup.ts";
 import { accountName } from "../roster/team.ts";
 import { memberName, quote } from "../roster/text.ts";
 import type { Roster } from "../roster/types.ts";
+import { ownSender, ownSocket } from "../runtime/protocol/places.ts";
 import { supervisor } from "./authority/check.ts";
 import type { Offer } from "./server.ts";
+import type { Tool } from "./tool.ts";
 import { definedTools } from "./tools/defined.ts";
 import { toolsFor } from "./tools/index.ts";
 import { settingsTools } from "./tools/settings.ts";
 
 export interface OfferOptions extends ProjectOptions {
-  /** Serve this agent's grants, and nothing else. */
+  /** Serve this agent's grants and its team's tools, and nothing else. */
   as?: string;
 }
 
@@ -39,6 +42,13 @@ export function callerOf(roster: Roster | undefined, { as: mention, deployed }: 
   return refuse("grants", `this is a session of ${quote(actual)}, which cannot act as ${quote(name)}`);
 }
 
+/** A session is told its socket, and keeps its tools while the controller restarts. Elsewhere the team must be running. */
+async function teamToolsOf(agent: string, root: string): Promise<Tool[]> {
+  const socket = ownSocket(root);
+  if (!process.env.ROSTER_SOCKET && !existsSync(socket)) return [];
+  return (await import("./tools/team.ts")).teamTools(socket, ownSender(agent));
+}
+
 export async function offerFor(options: OfferOptions): Promise<Offer> {
   // On a host, an account's own config has no say.
   const loaded = await (options.deployed ? loadCommitted : loadAnywhere)(options);
@@ -56,6 +66,7 @@ export async function offerFor(options: OfferOptions): Promise<Offer> {
   const granted = new Set(grants.flatMap((name) => known.get(name) ?? []));
   const tools = [
     ...(options.as === undefined ? builtIn : []),
+    ...(options.as && agent && project ? await teamToolsOf(agent, project.root) : []),
     ...defined.filter(({ name }) => agent === null || granted.has(name)),
   ];
   const withheld = [...builtIn, ...defined].filter((it) => !tools.includes(it)).map(({ name }) => name);

@@ -25,8 +25,9 @@ function plain(schema: Schema | undefined, value: unknown): string {
 
 /** `mkDefault` goes on each leaf: around a whole agent, overriding one field would discard the others. */
 function overridable(schema: Schema | undefined, value: unknown): string {
-  if (isMap(value)) return renderMap(schema, value, overridable);
-  const hostAddsToIt = Array.isArray(value) && !(schema && hints.get(bare(schema))?.whole);
+  const isWhole = schema && hints.get(bare(schema))?.whole;
+  if (isMap(value) && !isWhole) return renderMap(schema, value, overridable);
+  const hostAddsToIt = Array.isArray(value) && !isWhole;
   return hostAddsToIt ? plain(schema, value) : `mkDefault ${plain(schema, value)}`;
 }
 

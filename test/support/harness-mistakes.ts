@@ -1,3 +1,4 @@
+import { notifyMistakes } from "./notify-mistakes.ts";
 import { providerMistakes } from "./provider-mistakes.ts";
 import { agent } from "./rosters.ts";
 
@@ -12,6 +13,7 @@ const named = (names: string[], harnesses: string[]) => ({
 /** A roster without its mediator, and the severity and words of its one finding, if it has one. */
 export const harnessMistakes: [object, string?][] = [
   ...providerMistakes,
+  ...notifyMistakes,
   [
     dev({ mcp: ["traker"] }, { mcpServers }),
     "error: `mcp[0]` of `dev` is `traker`, which is not in `mcpServers`; did you mean `tracker`?",

@@ -17,8 +17,12 @@ export const trio = {
 };
 
 /** A controller in this process, with a socket for each agent and a clock that the test can move on. */
-export async function runningTeam({ agents = trio as object, settings = {}, ...options } = {}) {
-  const stateFolder = temporaryFolder();
+export async function runningTeam({
+  agents = trio as object,
+  settings = {},
+  stateFolder = temporaryFolder(),
+  ...options
+} = {}) {
   const { roster, problems } = resolveTeam(agents, settings);
   if (roster === undefined) throw new Error(JSON.stringify(problems));
   const config = { root: stateFolder, roster, settings: { ui: {}, ...settings }, registry: new Registry() };

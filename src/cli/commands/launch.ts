@@ -60,6 +60,7 @@ export async function run(options: Options, [agent, args]: [string, string[]]): 
     own,
     hooks,
     root: project.root,
+    cwd: process.cwd(),
   });
   const { warnings, pasted: _, ...shown } = plan;
   const findings = warnings.map((problem) => located(problem));

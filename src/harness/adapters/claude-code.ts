@@ -7,6 +7,7 @@ import type { Adapter, LaunchRequest, Loss, Wiring } from "../adapter.ts";
 import { lossIf } from "../losses.ts";
 import { instructions, markdownAgent } from "../parts/agent-file.ts";
 import { launchGate } from "../parts/gate.ts";
+import { grantServerName } from "../parts/grants.ts";
 import { type Hooks, hookEntries, hookGroups } from "../parts/hooks.ts";
 import { byName, commonEntry, dollarBraces, serversOf, withheldServers } from "../parts/mcp.ts";
 import { modelFor } from "../parts/model.ts";
@@ -163,12 +164,16 @@ export const adapter: Adapter = {
     losses: [],
   }),
 
-  launch(roster, name, { runFolder, args, resume, session, hooks }) {
+  launch(roster, name, { runFolder, args, resume, session, hooks, unattended = [] }) {
     const agent = agentNamed(roster, name);
     const self: Named = [name, agent];
     const { text, losses } = role(self);
     const tools = toolOptions(roster, self);
     const gate = launchGate(roster, runFolder);
+    const own = grantServerName(name);
+    const servers = mcpServers(roster, [self]);
+    // Otherwise the first turn may begin without them, or have to search for them.
+    if (unattended.length > 0) servers[own] = { ...(servers[own] as object), alwaysLoad: true };
     const options = {
       "append-system-prompt-file": `${runFolder}/PROMPT.md`,
       // Otherwise a resumed conversation keeps the role that it began with.
@@ -178,6 +183,7 @@ export const adapter: Adapter = {
       model: modelFor("claude-code", self, anyName).model,
       effort: agent.effort,
       // Not in the settings, which the user's own `--settings` would replace.
+      "allowed-tools": unlessEmpty(unattended.map((tool) => `mcp__${own}__${tool}`))?.join(","),
       "disallowed-tools": unlessEmpty(denied(roster, agent))?.join(","),
     };
     // With a space, an option that takes a list would swallow the user's prompt or subcommand.
@@ -194,7 +200,7 @@ export const adapter: Adapter = {
           ...claudeSession(session),
           disabledMcpjsonServers: withheldServers(roster, agent),
         }),
-        jsonFile("mcp.json", { mcpServers: mcpServers(roster, [self]) }),
+        jsonFile("mcp.json", { mcpServers: servers }),
         ...(gate?.files ?? []),
       ],
       answers: approveKey,

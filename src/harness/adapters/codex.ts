@@ -155,6 +155,12 @@ function team(roster: Roster, agents: readonly Named[], users: readonly Named[])
   ]);
 }
 
+/** Unless it is required, Codex begins without the tools of a server that is slow to start. */
+function ownServer(unattended: readonly string[]): Record<string, unknown> {
+  const tools = Object.fromEntries(unattended.map((tool) => [tool, { approval_mode: "approve" }]));
+  return defined({ required: true, startup_timeout_sec: 60, tools: unlessEmpty(tools) });
+}
+
 /** `resume` is a subcommand, of Codex itself or of `exec`. */
 function resuming(args: readonly string[]): string[] {
   const at = ["exec", "e"].includes(args[0] ?? "") ? 1 : 0;
@@ -208,7 +214,7 @@ export const adapter: Adapter = {
     losses: [],
   }),
 
-  launch(roster, name, { runFolder, args, resume, session, hooks }) {
+  launch(roster, name, { runFolder, args, resume, session, hooks, unattended = [] }) {
     const agent = agentNamed(roster, name);
     const self: Named = [name, agent];
     const { model, losses } = modelFor("codex", self);
@@ -227,8 +233,7 @@ export const adapter: Adapter = {
         ...byName(serversOf(roster, [self]), (server) => ({
           ...mcpEntry(server),
           ...codexServerLimits(agent, server[0]),
-          // Otherwise Codex begins without the tools of a server that is slow to start.
-          ...(server[0] === grantServerName(name) && { required: true, startup_timeout_sec: 60 }),
+          ...(server[0] === grantServerName(name) && ownServer(unattended)),
         })),
       },
       hooks: trustedHooks(hookGroups("codex", hooks, ownHooks(`${runFolder}/PROMPT.md`, gate))),

@@ -9,6 +9,7 @@ import type { Adapter, Loss, Wiring } from "../adapter.ts";
 import { lossIf } from "../losses.ts";
 import { markdownAgent } from "../parts/agent-file.ts";
 import { launchGate } from "../parts/gate.ts";
+import { grantServerName } from "../parts/grants.ts";
 import { hookPlugin } from "../parts/hook-plugin.ts";
 import type { Hooks } from "../parts/hooks.ts";
 import {
@@ -58,13 +59,18 @@ function delegation(roster: Roster, [name, agent]: Named): Permission {
 }
 
 /** An agent's settings, but for its prompt. */
-function definition(roster: Roster, named: Named): { fields: Record<string, unknown>; losses: Loss[] } {
+function definition(
+  roster: Roster,
+  named: Named,
+  unattended: readonly string[] = [],
+): { fields: Record<string, unknown>; losses: Loss[] } {
   const [name, agent] = named;
   const provider = providerOf(agent, roster);
   const { model, losses } = modelFor("opencode", named, provider ? undefined : /^[^/]+\/./);
   const permission = {
     ...opencodePermission(agent, withheldServers(roster, agent)),
     ...delegation(roster, named),
+    ...Object.fromEntries(unattended.map((tool) => [`${grantServerName(name)}_${tool}`, "allow" as const])),
   };
   const ours = {
     description: agent.description,
@@ -157,9 +163,9 @@ export const adapter: Adapter = {
   },
 
   // The role is the prompt of the default agent, since every subagent would read it in `instructions`.
-  launch(roster, name, { runFolder, args, resume, session, env, hooks }) {
+  launch(roster, name, { runFolder, args, resume, session, env, hooks, unattended }) {
     const self: Named = [name, agentNamed(roster, name)];
-    const { fields, losses } = definition(roster, self);
+    const { fields, losses } = definition(roster, self, unattended);
     const gate = launchGate(roster, runFolder);
     const plugins = pluginsOf(roster, "opencode", hooks, gate);
     const parsed = parseJson(env[configVariable] || "{}", configVariable);

@@ -2,6 +2,7 @@
 
 import type { Output } from "../../files/plan.ts";
 import { type Problem, refuse } from "../../roster/finding.ts";
+import { renderFragments } from "../../roster/fragments.ts";
 import { agentNamed } from "../../roster/lookup.ts";
 import type { HarnessId } from "../../roster/schema/harness.ts";
 import type { SecretReference } from "../../roster/schema/secret.ts";
@@ -10,7 +11,8 @@ import { memberName, quote } from "../../roster/text.ts";
 import type { Agent, Roster } from "../../roster/types.ts";
 import type { Launch, LaunchRequest } from "../adapter.ts";
 import { loadAdapter } from "../index.ts";
-import { reportLosses } from "../losses.ts";
+import { lossIf, reportLosses } from "../losses.ts";
+import type { Briefed } from "../parts/agent-file.ts";
 import { type OwnCommand, withGrantServers } from "../parts/grants.ts";
 import { hookWarnings } from "../parts/hooks.ts";
 import { headerVariable, secretsIn, serversOf } from "../parts/mcp.ts";
@@ -18,8 +20,11 @@ import type { Named } from "../parts/wiring.ts";
 import { chooseSession, type Surroundings } from "../session/choose.ts";
 import type { Session } from "../session/session.ts";
 import { commandOf } from "./program.ts";
+import { joinTeam } from "./team.ts";
 
-export interface LaunchChoices extends Omit<LaunchRequest, "inAccount" | "session">, Surroundings {
+export interface LaunchChoices
+  extends Omit<LaunchRequest, "inAccount" | "session" | "unattended">,
+    Surroundings {
   /** By default, `roster` on the `PATH`. */
   own?: OwnCommand | undefined;
   /** The name of this Unix account, when roster has wired its home. */
@@ -30,6 +35,8 @@ export interface LaunchChoices extends Omit<LaunchRequest, "inAccount" | "sessio
   program?: string | undefined;
   /** The project's folder, in which the agent's `command` may name files. */
   root?: string | undefined;
+  /** Where the harness will start. */
+  cwd?: string | undefined;
 }
 
 export interface LaunchPlan {
@@ -67,6 +74,17 @@ function serving(
   return { ...own, env: { ...own.env, ...Object.fromEntries(named) } };
 }
 
+const unbriefed = "its fragments and its team's briefing cannot be passed at launch";
+
+/** The others take a role only from their own files. */
+function takesBriefing(harness: HarnessId, inAccount: boolean): boolean {
+  return harness === "hermes" ? !inAccount : !["antigravity", "cursor", "zcode"].includes(harness);
+}
+
+function takesServers(harness: HarnessId, inAccount: boolean): boolean {
+  return harness === "dsh" ? !inAccount : ["claude-code", "codex", "opencode", "pi"].includes(harness);
+}
+
 export function harnessFor(roster: Roster, mention: string, chosen: HarnessId | undefined): HarnessId {
   return (
     chosen ??
@@ -102,7 +120,19 @@ export async function planLaunch(
   }
   const inAccount = harness === agent.harness && choices.account === accountName(name, agent);
   const { session, ...chosen } = await chooseSession(roster, name, adapter, choices);
-  const launched = withGrantServers(chosen.roster, serving(choices, harness, agent));
+  const team = joinTeam(roster, [name, agent], {
+    ...choices,
+    takesServers: takesServers(harness, inAccount),
+  });
+  const run = {
+    harness,
+    session: (team && choices.env.ROSTER_SESSION) ?? "",
+    workingDirectory: choices.cwd ?? ".",
+  };
+  const briefing = [...(await renderFragments(roster, name, run)), ...(team ? [team.briefing] : [])];
+  const served = withGrantServers(chosen.roster, serving(choices, harness, agent), team?.member);
+  const briefed: Briefed = { ...agentNamed(served, name), briefing };
+  const launched = { ...served, agents: { ...served.agents, [name]: briefed } };
   // Given no key, a harness would send one that is meant for another provider.
   const noKey = session.route && !session.route.key && { [session.route.variable]: "none" };
   const {
@@ -112,20 +142,25 @@ export async function planLaunch(
     pasted = [],
     answers,
     losses,
-  } = adapter.launch(launched, name, { ...choices, inAccount, session });
+  } = adapter.launch(launched, name, { ...choices, ...team?.request, inAccount, session });
   return {
     agent: name,
     harness,
     command,
     args: [...ownArgs, ...args],
-    env: { ...env, ...noKey, ROSTER_AGENT: name },
+    env: { ...env, ...noKey, ...team?.env, ROSTER_AGENT: name },
     secrets: secretsOf(roster, [name, agent], session),
     pasted,
     answers: inAccount ? answers : undefined,
     runFolder: choices.runFolder,
-    files,
+    files: [...files, ...(team?.files ?? [])],
     warnings: [
-      ...reportLosses(adapter, [...chosen.losses, ...losses]),
+      ...reportLosses(adapter, [
+        ...chosen.losses,
+        ...losses,
+        ...(team?.losses ?? []),
+        ...lossIf(briefing.length > 0 && !takesBriefing(harness, inAccount), name, "role", unbriefed),
+      ]),
       ...hookWarnings(harness, choices.hooks),
     ],
   };

@@ -13,12 +13,27 @@ export function grantServerName(agent: string): string {
   return `roster-${agent.replace(/[^a-z0-9]/g, "").slice(0, 9)}-${hashOf(agent).slice(-6)}`;
 }
 
-export function withGrantServers(roster: Roster, own: OwnCommand = { command: "roster", args: [] }): Roster {
+/** An agent that is launched into a running team, and the variables that say so. */
+export interface Membership {
+  agent: string;
+  env: Record<string, string>;
+}
+
+/** The same server carries the team's tools, so a member has one even with no grant. */
+export function withGrantServers(
+  roster: Roster,
+  own: OwnCommand = { command: "roster", args: [] },
+  member?: Membership,
+): Roster {
   const [agents, mcpServers] = [{ ...roster.agents }, { ...roster.mcpServers }];
-  const granted = Object.entries(agents).filter(([, { grants = [] }]: [string, Agent]) => grants.length > 0);
+  const granted = Object.entries(agents).filter(
+    ([name, { grants = [] }]: [string, Agent]) => grants.length > 0 || name === member?.agent,
+  );
   for (const [name, agent] of granted) {
     const server = grantServerName(name);
-    mcpServers[server] = { ...own, args: [...own.args, "mcp", `--as=${name}`] };
+    // Written out, since some harnesses give a server only the variables that it names.
+    const env = name === member?.agent && { env: { ...own.env, ...member.env } };
+    mcpServers[server] = { ...own, ...env, args: [...own.args, "mcp", `--as=${name}`] };
     const tools = agent.tools && [...agent.tools, `mcp__${server}`];
     agents[name] = { ...agent, mcp: [...(agent.mcp ?? []), server], ...(tools && { tools }) };
   }

@@ -12,6 +12,7 @@ import { limits } from "./limits.ts";
 import { mcp } from "./mcp.ts";
 import { mediation } from "./mediation.ts";
 import { names } from "./names.ts";
+import { notify } from "./notify.ts";
 import { providers } from "./providers.ts";
 import { secrets } from "./secrets.ts";
 import { secretsInText } from "./secrets-in-text.ts";
@@ -39,6 +40,7 @@ const rules = [
   tier,
   sessions,
   providers,
+  notify,
   controlCharacters,
   spawnGate,
 ];

@@ -50,6 +50,10 @@ export const harnessFields = {
     .array(z.string())
     .optional()
     .describe("The tools and packs that `roster mcp` serves to the agent."),
+  fragments: z
+    .array(z.string())
+    .optional()
+    .describe("Handlebars templates that `roster launch` fills in from the run, and adds after the role."),
   native: z
     .record(z.string(), z.record(z.string(), z.unknown()))
     .register(hints, { needsTrust: true })

@@ -2,7 +2,7 @@ import * as z from "zod";
 
 /** What a field needs beyond its type. Kept apart from zod's metadata, which ends up in the JSON Schema. */
 export interface Hints {
-  /** A list that is one value: it replaces the defaults' list, a host replaces it, and absent is not empty. */
+  /** A list or a reference that is one value: it replaces the one below, a host replaces it, and absent is not empty. */
   whole?: true;
   /** A map that may also be written as a list of its keys. */
   orListOfKeys?: true;

@@ -15,6 +15,7 @@ import { openDatabase, unusedStoreWarnings } from "../store/open.ts";
 import { describeState } from "../store/state.ts";
 import { type Clock, Store } from "../store/store.ts";
 import { type Actor, controllerActor } from "../work/context.ts";
+import { guarded } from "./guards.ts";
 import { type Door, type Listener, listen } from "./listener.ts";
 import { afterClose, services } from "./services/index.ts";
 import { pause } from "./services/pause.ts";
@@ -81,7 +82,9 @@ function assemble(options: ControllerOptions, first: TeamConfig, store: Store, s
     }),
     supervisor: new Supervisor(() => team),
     work: (actor, act, how) =>
-      store.write((change) => act({ ...change, roster: config.roster, actor, afterClose }), how),
+      guarded(config.registry, actor, act, (attempt) =>
+        store.write((change) => attempt({ ...change, roster: config.roster, actor, afterClose }), how),
+      ),
     async reload(actor: Actor): Promise<void> {
       try {
         const next = await options.load();

@@ -5,6 +5,7 @@ import { discoverProject } from "../../config/discover.ts";
 import { userFolder } from "../../config/user-folders.ts";
 import { refuse } from "../../roster/finding.ts";
 import { quote } from "../../roster/text.ts";
+import type { Request } from "./wire.ts";
 
 /** What `sockaddr_un` holds on macOS. Linux holds four more. */
 const longestSocketPath = 103;
@@ -34,6 +35,12 @@ export function operatorSocket(state: string): string {
 /** A session and an account on a host are told their socket. */
 export function ownSocket(directory: string): string {
   return process.env.ROSTER_SOCKET || operatorSocket(stateFolder(directory));
+}
+
+/** In an agent's session, that agent is asking. */
+export function ownSender(as?: string): Pick<Request, "as" | "session"> {
+  const { ROSTER_AGENT, ROSTER_SESSION } = process.env;
+  return { as: ROSTER_AGENT || as, session: ROSTER_SESSION || undefined };
 }
 
 /** A name for the socket that the system accepts, which is good until `release`. Node would cut a long one short. */

@@ -25,6 +25,10 @@ function rehearse<T>(team: Team, actor: Actor, act: (work: Work) => Promise<T>):
     .catch((thrown) => (thrown instanceof Rehearsed ? thrown.result : Promise.reject(thrown)));
 }
 
+const key = field.name
+  .optional()
+  .describe("A request with a key takes effect once, however often it is sent.");
+
 export const dispatchOperations = {
   sling: operation({
     input: z.strictObject({
@@ -38,9 +42,7 @@ export const dispatchOperations = {
         .describe("`work` names a formula. The target, who may be you, hands out its steps."),
       vars: field.metadata.optional().describe("The values of the formula's variables."),
       on: field.name.optional().describe("The id of a task that the formula is to get done."),
-      key: field.name
-        .optional()
-        .describe("A request with a key takes effect once, however often it is sent."),
+      key,
       dryRun: z.boolean().optional(),
     }),
     run({ team, actor }, { key, dryRun, ...request }) {
@@ -59,7 +61,11 @@ export const dispatchOperations = {
       message: field.words.describe("What you need decided, and what you have tried."),
       task: field.name.optional().describe("The id of the task that it is about."),
       forward: field.name.optional().describe("The id of an escalation of which you pass the history on."),
+      key,
     }),
-    run: ({ team, actor }, escalation) => team.work(actor, (work) => escalate(work, escalation)),
+    run: ({ team, actor }, { key, ...request }) =>
+      team.work(actor, (work) =>
+        key === undefined ? escalate(work, request) : once(work, key, request, () => escalate(work, request)),
+      ),
   }),
 };

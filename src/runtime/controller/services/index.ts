@@ -4,7 +4,11 @@ import { closeFinishedConvoys } from "../../work/convoys.ts";
 import { advanceMolecule } from "../../work/workflows/advance.ts";
 import type { Service } from "../team.ts";
 import { releaseLeases } from "./leases.ts";
+import { notifyByCommand, notifyByWebhook } from "./notify.ts";
+import { feedObservers } from "./observers.ts";
 import { enforceRetention } from "./retention.ts";
+import { watchEscalations } from "./stranded.ts";
+import { superviseSessions } from "./supervisor/supervisor.ts";
 import { runWorkflows } from "./workflows/index.ts";
 
 export const services: readonly Service[] = [
@@ -13,10 +17,10 @@ export const services: readonly Service[] = [
   runWorkflows,
   superviseSessions,
   watchEscalations,
+  notifyByCommand,
+  notifyByWebhook,
+  feedObservers,
 ];
-
-import { watchEscalations } from "./stranded.ts";
-import { superviseSessions } from "./supervisor/supervisor.ts";
 
 /** In this order, in the transaction of every close. */
 export const afterClose: readonly AfterClose[] = [advanceMolecule, closeFinishedConvoys];
