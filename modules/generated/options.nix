@@ -239,6 +239,11 @@ in
       default = [ ];
       description = "The tools and packs that `roster mcp` serves to the agent.";
     };
+    fragments = mkOption {
+      type = types.listOf types.str;
+      default = [ ];
+      description = "Handlebars templates that `roster launch` fills in from the run, and adds after the role.";
+    };
     native = mkOption {
       type = types.attrsOf (types.attrsOf types.anything);
       default = { };
@@ -509,6 +514,40 @@ in
       };
       default = { };
       description = "Where tasks, mail and events are kept. By default, in a SQLite file in the state folder.";
+    };
+    notify = mkOption {
+      type = types.submodule {
+        options = {
+          command = mkOption {
+            type = types.nullOr (types.listOf types.str);
+            default = null;
+            description = "A program and its arguments. It gets the mail as JSON on stdin.";
+          };
+          webhook = mkOption {
+            type = types.nullOr (types.oneOf [
+              types.str
+              (types.submodule {
+                options = {
+                  file = mkOption {
+                    type = types.nullOr types.str;
+                    default = null;
+                    description = "The absolute path, at run time, of a file that holds the secret.";
+                  };
+                  env = mkOption {
+                    type = types.nullOr types.str;
+                    default = null;
+                    description = "The name of an environment variable that holds the secret.";
+                  };
+                };
+              })
+            ]);
+            default = null;
+            description = "An address, or a secret's reference to one. The mail is posted there as JSON.";
+          };
+        };
+      };
+      default = { };
+      description = "How the mediator is told that mail has reached them.";
     };
     retention = mkOption {
       type = types.submodule {

@@ -12,8 +12,13 @@ export interface Run {
 }
 
 function contextOf({ mediator }: DraftRoster, agent: string, { delegation }: DraftAgent, run: Run): object {
-  // With no prototype, `delegation.constructor` is as unknown as any other key.
-  const map = Object.assign(Object.create(null), Object.fromEntries(sortedEntries(delegation ?? {})));
+  // With no prototype, `delegation.constructor` is as unknown as any other key. Handlebars prints the map when one is.
+  const printable = { [Symbol.toPrimitive]: (): string => "delegation" };
+  const map = Object.assign(
+    Object.create(null),
+    printable,
+    Object.fromEntries(sortedEntries(delegation ?? {})),
+  );
   return { agent, ...run, mediator, delegation: map };
 }
 

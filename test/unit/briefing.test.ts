@@ -10,7 +10,7 @@ import { resolveTeam } from "../support/resolve.ts";
 import { jsonProject } from "../support/rosters.ts";
 import { trio } from "../support/team.ts";
 
-const inTeam = { ROSTER_SOCKET: "/run/dev.sock", ROSTER_AGENT: "dev", ROSTER_SESSION: "dev-1", PATH: "/bin" };
+const inTeam = { ROSTER_SOCKET: "/run/dev.sock", ROSTER_AGENT: "dev", ROSTER_SESSION: "dev-1" };
 const rosterWith = (dev: object, settings = {}) =>
   resolveTeam({ ...trio, dev: { ...trio.dev, ...dev } }, settings).roster;
 
@@ -34,11 +34,10 @@ async function launch(dev: object = {}, env: object = inTeam, harness = "claude-
 
 describe("the briefing", () => {
   test("follows an unchanged role, and says who may be asked", async () => {
-    const { file, prompt, env } = await launch();
+    const { file, prompt } = await launch();
     expect(file("PROMPT.md")?.startsWith(`${prompt}\n## Working in the team\n`)).toBe(true);
     expect(file("PROMPT.md")).toContain("only to: lead (escalation), qa (review).");
     expect(file("PROMPT.md")).toContain("go to lead, and end at owner.");
-    expect([env.PATH, file("bin/roster")]).toEqual(["/bin:/run/bin", '#!/bin/sh\nexec /node /cli.js "$@"\n']);
   });
 
   test.each([

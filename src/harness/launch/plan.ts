@@ -148,12 +148,12 @@ export async function planLaunch(
     harness,
     command,
     args: [...ownArgs, ...args],
-    env: { ...env, ...noKey, ...team?.env, ROSTER_AGENT: name },
+    env: { ...env, ...noKey, ROSTER_AGENT: name },
     secrets: secretsOf(roster, [name, agent], session),
     pasted,
     answers: inAccount ? answers : undefined,
     runFolder: choices.runFolder,
-    files: [...files, ...(team?.files ?? [])],
+    files,
     warnings: [
       ...reportLosses(adapter, [
         ...chosen.losses,

@@ -1,8 +1,5 @@
 // What a launch gains by belonging to a running team: its tools, a briefing, and a hook that reports its calls. Pure.
-import { delimiter } from "node:path";
 import { teamToolNames } from "../../extensions/team-tools.ts";
-import type { Output } from "../../files/plan.ts";
-import { shellWord } from "../../files/shell.ts";
 import { sortedEntries } from "../../roster/text.ts";
 import type { Roster } from "../../roster/types.ts";
 import type { LaunchRequest, Loss } from "../adapter.ts";
@@ -13,7 +10,7 @@ import type { Named } from "../parts/wiring.ts";
 import { toolsOfServer } from "../tools/vocabulary.ts";
 import renderBriefing from "./briefing.hbs";
 
-type Choices = Pick<LaunchRequest, "env" | "hooks" | "runFolder"> & {
+type Choices = Pick<LaunchRequest, "env" | "hooks"> & {
   own?: OwnCommand | undefined;
   /** The harness can be given an MCP server for one run. */
   takesServers: boolean;
@@ -24,8 +21,6 @@ export interface Joined {
   member: Membership | undefined;
   briefing: string;
   request: Pick<LaunchRequest, "hooks" | "unattended">;
-  env: Record<string, string>;
-  files: Output[];
   losses: Loss[];
 }
 
@@ -67,16 +62,6 @@ function withAudit({ hooks, own }: Choices): Hooks {
   };
 }
 
-/** The briefing's commands must work where `roster` was started by its path. One that is on the `PATH` comes first. */
-function commandOnPath({ own, env, runFolder }: Choices): Pick<Joined, "env" | "files"> {
-  if (own === undefined || !env.PATH) return { env: {}, files: [] };
-  const command = [own.command, ...own.args.slice(0, 1)].map(shellWord).join(" ");
-  return {
-    env: { PATH: `${env.PATH}${delimiter}${runFolder}/bin` },
-    files: [{ path: "bin/roster", content: `#!/bin/sh\nexec ${command} "$@"\n`, executable: true }],
-  };
-}
-
 /** Undefined outside a team, and for a colleague that an agent launches from inside its own session. */
 export function joinTeam(roster: Roster, named: Named, choices: Choices): Joined | undefined {
   const [name, { denyTools = [] }] = named;
@@ -90,7 +75,6 @@ export function joinTeam(roster: Roster, named: Named, choices: Choices): Joined
     member: hasTools ? { agent: name, env } : undefined,
     briefing: briefingOf(roster, named, hasTools),
     request: { hooks: withAudit(choices), unattended },
-    ...commandOnPath(choices),
     losses: lossIf(
       denied === "all",
       name,
