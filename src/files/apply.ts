@@ -1,4 +1,4 @@
-import { cpSync, mkdtempSync, rmSync } from "node:fs";
+import { cpSync, lstatSync, mkdtempSync, rmSync } from "node:fs";
 import { basename, join } from "node:path";
 import { editorsFor } from "./entries/editor.ts";
 import { formatJson } from "./json.ts";
@@ -69,15 +69,15 @@ function carryOut(root: string, step: Step, manifestPath: string): void {
 function apply(root: string, plan: Plan, { journal, folder }: Snapshot): Synced {
   const { manifestPath, journalPath } = recordPaths(folder);
   const backupFolder = keepCopies(root, plan.steps, folder);
-  for (const path of Object.keys({ ...journal?.files, ...journal?.entries }))
-    rmSync(temporaryPath(join(root, path)), { force: true });
+  for (const path of [...Object.keys({ ...journal?.files, ...journal?.entries }), manifestPath])
+    attempt("write", path, () => rmSync(temporaryPath(join(root, path)), { force: true }));
   const intent = formatJson(journalFor(plan, journal, manifestPath));
   attempt("write", journalPath, () => writeAtomically(join(root, journalPath), intent));
   for (const [done, step] of plan.steps.entries()) {
     progress("Writing files", done, plan.steps.length);
     carryOut(root, step, manifestPath);
   }
-  rmSync(join(root, journalPath));
+  attempt("delete", journalPath, () => rmSync(join(root, journalPath)));
   return backupFolder === undefined ? plan : { ...plan, backupFolder };
 }
 
@@ -104,12 +104,14 @@ export async function syncFiles(
 
   const [plan, { journal }] = await survey();
   const isSettled = plan.steps.length === 0 && plan.conflicts.length === 0 && journal === undefined;
-  if (options.dryRun || isSettled) return plan;
+  // A run killed at its very start or end leaves only its lock, which would pass for live once its id is used again.
+  const lock = `${folder}/lock`;
+  if (options.dryRun || (isSettled && !lstatSync(join(root, lock), { throwIfNoEntry: false }))) return plan;
   // A refusal leaves no trace. But with a manifest or a journal, the conflict may be another run's work in progress.
   const isFirstRun = plan.steps.some(({ path, action }) => path === manifestPath && action === "create");
   if (plan.conflicts.length > 0 && isFirstRun && journal === undefined) return plan;
 
-  return withLock(root, `${folder}/lock`, async () => {
+  return withLock(root, lock, async () => {
     const [current, snapshot] = await survey();
     return current.conflicts.length > 0 ? current : apply(root, current, snapshot);
   });

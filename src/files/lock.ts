@@ -1,4 +1,4 @@
-import { mkdirSync, readlinkSync, rmSync, symlinkSync } from "node:fs";
+import { lstatSync, mkdirSync, readlinkSync, rmSync, symlinkSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { refuse } from "../roster/finding.ts";
@@ -7,8 +7,11 @@ import { attempt, errorCode, unlessMissing } from "./system-error.ts";
 
 const patienceMs = 30_000;
 
-function isRunning(pid: number): boolean {
+function isRunning(pid: number, lock: string): boolean {
   if (!Number.isInteger(pid) || pid <= 0) return false;
+  // A container gives each start the same id, so a lock with ours may be that of a run that was killed.
+  if (pid === process.pid)
+    return (lstatSync(lock, { throwIfNoEntry: false })?.mtimeMs ?? 0) >= performance.timeOrigin;
   try {
     return process.kill(pid, 0);
   } catch (error) {
@@ -29,13 +32,21 @@ function tryLock(lock: string): boolean {
     if (errorCode(error) !== "EEXIST") throw error;
   }
   const pid = holder(lock);
-  if (pid === undefined || isRunning(pid)) return false;
+  if (pid === undefined || isRunning(pid, lock)) return false;
   // Breaking a dead lock takes a lock of its own, or two waiters could each remove the other's new one.
   const breaking = `${lock}.${pid}`;
   if (!tryLock(breaking)) return false;
   if (Object.is(holder(lock), pid)) rmSync(lock);
   rmSync(breaking);
   return tryLock(lock);
+}
+
+function release(lock: string): void {
+  try {
+    rmSync(lock, { force: true });
+  } catch {
+    // This must not hide why the work failed. The lock is free once this process has ended.
+  }
 }
 
 /** Runs `work` while no other process holds the lock `root/path`. The lock of a dead process is taken at once. */
@@ -54,6 +65,6 @@ export async function withLock<T>(root: string, path: string, work: () => T | Pr
   try {
     return await work();
   } finally {
-    rmSync(lock, { force: true });
+    release(lock);
   }
 }

@@ -1,0 +1,121 @@
+// Every release must open what any earlier one stored. The samples are never edited; docs/testing.md says how to add one.
+import { readdirSync, statSync } from "node:fs";
+import { basename, join } from "node:path";
+import { execa } from "execa";
+import { expect, type TestContext, test } from "vitest";
+import { settleEdits } from "../../src/config/edit/journal.ts";
+import { listTrust, trustRecord } from "../../src/config/trust-store.ts";
+import { trustFolder, trustRecordPath, userFolder } from "../../src/config/user-folders.ts";
+import { readHost } from "../../src/doctor/host-file.ts";
+import { syncFiles } from "../../src/files/apply.ts";
+import { takeSnapshot } from "../../src/files/snapshot.ts";
+import { readSession } from "../../src/hook/history.ts";
+import { storedPreview } from "../../src/routing/preview-store.ts";
+import { storedProfile } from "../../src/routing/profile-store.ts";
+import { project, readTree, writeFiles } from "../support/cli.ts";
+import { useHome } from "../support/home.ts";
+import { needsJq } from "../support/jq.ts";
+import { repository } from "../support/tiers.ts";
+
+const stored = join(repository, "test/fixtures/stored");
+
+interface Sample {
+  /** The sample's own folder, which must not be written to. */
+  folder: string;
+  /** Its files as text, by path. */
+  files: Record<string, string>;
+  /** An empty project. The process has an empty home too. */
+  root: string;
+  skip: TestContext["skip"];
+}
+
+/** The name and the value of a sample that is one JSON file. */
+function only({ files }: Sample) {
+  const [[path, text]] = Object.entries(files);
+  return { name: basename(path, ".json"), path, value: JSON.parse(text) };
+}
+
+/** For each format, puts a sample where it is kept, opens it as the product does, and finds all of it there. */
+const readers: Record<string, (sample: Sample) => unknown> = {
+  async manifest({ files, root }) {
+    writeFiles(root, files);
+    const { manifest, journal } = takeSnapshot(root, []);
+    expect(manifest).toMatchObject(JSON.parse(files[".roster/manifest.json"]));
+    expect(journal).toMatchObject(JSON.parse(files[".roster/pending.json"]));
+    // Its hashes still tell ours from the user's.
+    expect((await syncFiles(root, [], {})).conflicts).toEqual([]);
+    const left = Object.entries(readTree(root)).filter(([path]) => !path.startsWith(".roster/"));
+    expect(left.map(([path]) => path).sort()).toEqual(["NOTES.md", "a.json", "a.toml", "a.yaml"]);
+    for (const [path, text] of left) expect(text.match(/mine|ours/g), path).toEqual(["mine"]);
+  },
+
+  trust(sample) {
+    const { value } = only(sample);
+    writeFiles(trustFolder(), sample.files);
+    expect(listTrust()).toMatchObject([value]);
+    expect(basename(trustRecordPath(value.path))).toBe(only(sample).path);
+    const here = { ...value, path: sample.root, owner: statSync(sample.root).uid };
+    writeFiles("/", { [trustRecordPath(sample.root)]: here });
+    expect(trustRecord(sample.root)).toMatchObject(here);
+  },
+
+  profile(sample) {
+    writeFiles(join(userFolder("XDG_DATA_HOME"), "profiles"), sample.files);
+    expect(storedProfile("claude-code", "project", "/srv/team")).toMatchObject(only(sample).value);
+  },
+
+  preview(sample) {
+    const { name, value } = only(sample);
+    writeFiles(join(userFolder("XDG_DATA_HOME"), "previews"), sample.files);
+    expect(storedPreview(name)).toMatchObject({ ...value, hash: value.approved });
+  },
+
+  async "edit-journal"(sample) {
+    const { root } = sample;
+    const { path, value } = only(sample);
+    const side = (name) =>
+      Object.fromEntries(value.changes.filter((it) => it[name] !== null).map((it) => [it.path, it[name]]));
+    writeFiles(root, {
+      ...side("before"),
+      [path]: { ...value, folder: `${statSync(root, { bigint: true }).ino} ${root}` },
+    });
+    expect(await settleEdits(root)).toMatchObject([{ message: expect.stringContaining("finished") }]);
+    expect(readTree(root)).toEqual(side("after"));
+  },
+
+  "hook-history"(sample) {
+    const { version: _, ...session } = only(sample).value;
+    writeFiles(join(userFolder("XDG_STATE_HOME"), "history"), sample.files);
+    expect(readSession("sample")).toMatchObject(session);
+  },
+
+  "host-file"(sample) {
+    expect(readHost(join(sample.folder, "host.json"))).toMatchObject(only(sample).value);
+  },
+
+  async "host-ledger"(sample) {
+    needsJq(sample.skip);
+    const script = 'ledger=$2; say() { echo "$@" >&2; }; source "$1"; loadLedger && echo "$book"';
+    const paths = [
+      join(repository, "modules/nixos/ledger/ledger.sh"),
+      join(sample.folder, only(sample).path),
+    ];
+    const { stdout } = await execa("bash", ["-c", script, "-", ...paths]);
+    expect(JSON.parse(stdout)).toMatchObject(only(sample).value);
+  },
+};
+
+const samples = readdirSync(stored).flatMap((format) =>
+  readdirSync(join(stored, format)).map((version) => [format, version]),
+);
+
+test("every format has a reader and a first sample", () => {
+  const formats = samples.filter(([, version]) => version === "v1").map(([format]) => format);
+  expect(formats.sort()).toEqual(Object.keys(readers).sort());
+});
+
+test.for(samples)("%s %s opens whole", async ([format, version], { skip }) => {
+  const folder = join(stored, format, version);
+  const { directory: root } = useHome(project());
+  await readers[format]({ folder, files: readTree(folder), root, skip });
+});
