@@ -1,6 +1,7 @@
 import { vi } from "vitest";
 import type { Command } from "../../src/cli/command.ts";
 import { groups, runProgram } from "../../src/cli/program.ts";
+import * as descriptor from "../../src/files/descriptor.ts";
 
 export interface Named {
   /** The words that call it: `["preview", "show"]`. */
@@ -31,16 +32,13 @@ export async function parse(args: string[]) {
         return { run: async () => 0 };
       }),
     );
-  const streams = [process.stdout, process.stderr].map((stream) =>
-    vi.spyOn(stream, "write").mockImplementation((text) => {
-      output += text;
-      return true;
-    }),
-  );
+  const printer = vi.spyOn(descriptor, "writeAll").mockImplementation((_, text) => {
+    output += text;
+  });
   try {
     return { exitCode: await runProgram(args), called, output };
   } finally {
-    for (const spy of [...loaders, ...streams]) spy.mockRestore();
+    for (const spy of [...loaders, printer]) spy.mockRestore();
   }
 }
 
