@@ -1,10 +1,19 @@
-import { type Command, jsonFlag } from "./command.ts";
+import { type Command, from, jsonFlag } from "./command.ts";
+
+const store = (): Promise<typeof import("./commands/store.ts")> => import("./commands/store.ts");
 
 export const exportCommand: Command = {
   usage: "export",
-  summary: "write the team in a form that other programs read",
+  summary: "back up the team's state, or write the team for another program",
   example: "roster export gascity ../team-pack",
   subcommands: [
+    {
+      usage: "state <file>",
+      summary: "back up every task, mail and event, while the team runs",
+      example: "roster export state backup.jsonl",
+      flags: [jsonFlag],
+      load: from(store, "exportToFile"),
+    },
     {
       usage: "gascity <dir>",
       summary: "write a Gas City pack, and say what it cannot enforce",
@@ -19,6 +28,28 @@ export const exportCommand: Command = {
         jsonFlag,
       ],
       load: () => import("./commands/export-gascity.ts"),
+    },
+  ],
+};
+
+export const storeCommand: Command = {
+  usage: "store",
+  summary: "fill an empty store, while the controller is stopped",
+  example: "roster store import backup.jsonl",
+  subcommands: [
+    {
+      usage: "import <file>",
+      summary: "restore a backup that `roster export state` wrote",
+      example: "roster store import backup.jsonl",
+      flags: [jsonFlag],
+      load: from(store, "importFromFile"),
+    },
+    {
+      usage: "move",
+      summary: "copy the SQLite store into PostgreSQL, verify it, and keep the old file",
+      example: "roster store move",
+      flags: [jsonFlag],
+      load: from(store, "move"),
     },
   ],
 };

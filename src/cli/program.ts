@@ -6,7 +6,7 @@ import { followSettings } from "./color.ts";
 import { type Command, type CommonOptions, type Flag, globalFlags } from "./command.ts";
 import { completionCommand } from "./completion/command.ts";
 import { editingCommands } from "./editing.ts";
-import { exportCommand } from "./exporting.ts";
+import { exportCommand, storeCommand } from "./exporting.ts";
 import { harnessCommands } from "./harness.ts";
 import { hostCommand } from "./host.ts";
 import { mcpCommand, routingCommands } from "./routing.ts";
@@ -22,7 +22,7 @@ export const groups: Record<string, readonly Command[]> = {
   "Route:": routingCommands,
   "Run:": runningCommands,
   "Work:": workCommands,
-  "Workflows:": [formulaCommand, orderCommand, exportCommand],
+  "Workflows:": [formulaCommand, orderCommand, exportCommand, storeCommand],
 };
 
 const defaultWidth = 80;

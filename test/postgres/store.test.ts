@@ -1,10 +1,13 @@
 import { openPostgres } from "../../src/runtime/store/postgres.ts";
+import { backupConformance } from "../support/backup-conformance.ts";
 import { describePostgres } from "../support/postgres.ts";
 import { storeConformance } from "../support/store-conformance.ts";
 
 describePostgres("the PostgreSQL store", (server) => {
-  storeConformance(async () => {
+  const newDatabase = async () => {
     const { url } = await server.database();
     return () => openPostgres({ url: () => url });
-  });
+  };
+  storeConformance(newDatabase);
+  backupConformance(newDatabase);
 });

@@ -174,7 +174,9 @@ class Postgres implements Database {
   }
 
   async countOthers(): Promise<number> {
-    const text = "SELECT 1 FROM pg_stat_activity WHERE datname = current_database() AND application_name = ?";
+    // The session of a host that has died lingers, but its heartbeat stops.
+    const text = `SELECT 1 FROM pg_stat_activity WHERE datname = current_database() AND application_name = ?
+      AND coalesce(state_change, now()) > now() - interval '30 s'`;
     return (await this.read((sql) => sql.all(text, [listenerName]))).length - 1;
   }
 

@@ -72,3 +72,13 @@ export async function refreshBlocked(sql: Sql, ids: readonly string[]): Promise<
     for (const { source } of children) pending.push(String(source));
   }
 }
+
+/** Sets `blocked` where it is set for no task yet. */
+export async function blockWaiters(sql: Sql): Promise<void> {
+  const text = `SELECT DISTINCT source FROM edges JOIN tasks ON tasks.id = target
+    WHERE edges.type IN (${placeholders(blockingTypes)}) AND status <> 'closed'`;
+  await refreshBlocked(
+    sql,
+    (await sql.all(text, blockingTypes)).map(({ source }) => String(source)),
+  );
+}

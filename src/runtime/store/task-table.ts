@@ -65,6 +65,11 @@ export class TaskTable extends TaskQueries {
     await refreshBlocked(this.sql, [...ids]);
   }
 
+  /** For a backup's tasks, whose edges are sound once all are there. `blockWaiters` must follow. */
+  restore(task: Task): Promise<void> {
+    return this.writeRows({ after: task });
+  }
+
   /** Deletes closed tasks, and takes the edges to them out of the tasks that stay. */
   async purge(ids: readonly string[]): Promise<void> {
     const gone = new Set(ids);

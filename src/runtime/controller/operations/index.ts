@@ -1,6 +1,7 @@
 // Everything that can be asked of the controller.
 import type { Client } from "../../protocol/client.ts";
 import type { ApiOf } from "../operation.ts";
+import { backupOperations } from "./backup.ts";
 import { beadsOperations } from "./beads.ts";
 import { controlOperations } from "./control.ts";
 import { dispatchOperations } from "./dispatch.ts";
@@ -16,6 +17,7 @@ export const operations = {
   ...controlOperations,
   ...taskOperations,
   ...beadsOperations,
+  ...backupOperations,
   ...mailOperations,
   ...dispatchOperations,
   ...eventOperations,
