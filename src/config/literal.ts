@@ -1,7 +1,7 @@
 // Most files only spell out data. Reading those here takes a fraction of the time that compiling and running them does.
 // This judges nothing: whatever is not plainly such a file, a mistake included, is left to the compiler.
 
-const helpers = ["defineAgent", "defineRoster", "defineConfig"];
+const helpers = ["defineAgent", "defineRoster", "defineConfig", "defineFormula", "defineOrder"];
 const mostDepth = 32;
 
 const gap = /(?:[ \t\r\n]+|\/\/.*|\/\*[\s\S]*?\*\/)*/y;

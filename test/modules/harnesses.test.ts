@@ -1,4 +1,4 @@
-import { existsSync, readFileSync, rmSync } from "node:fs";
+import { cpSync, existsSync, readFileSync, rmSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { execa } from "execa";
 import { expect, test } from "vitest";
@@ -70,6 +70,25 @@ describeModules("harnesses in the modules", () => {
     await expect(
       buildConfig(team.host('{ agents.lead.role = " "; }'), "agentRoster._deployed.project"),
     ).rejects.toThrow("error [role]");
+  });
+
+  test("a host gets the formulas, the orders and their scripts, and is checked against them", async () => {
+    const team = await generated({ lead });
+    cpSync(join(repository, "examples/workflows"), team.root, { recursive: true });
+    team.write({ "agents/ops.json": { role: "Runs things.", harness: "claude-code" } });
+    expect(await team.json(["gen", "--trust"])).toMatchObject({ ok: true });
+    const folder = await buildConfig(team.host(ON_PATH), "agentRoster._deployed.project");
+    const listed = await team.json(["--deployed", folder, "formula", "list"]);
+    expect(listed.map(({ file }) => file)).toEqual(["formulas/audit.toml", "formulas/ship.toml"]);
+    expect(statSync(join(folder, "scripts/has-commits.sh")).mode & 0o111).toBe(0o111);
+
+    const withoutReview = team.host(
+      ON_PATH,
+      '({ lib, ... }: { agents.lead.delegation = lib.mkForce { escalation = "owner"; }; })',
+    );
+    await expect(buildConfig(withoutReview, "agentRoster._deployed.project")).rejects.toThrow(
+      "error [hand-off]",
+    );
   });
 
   test("with no harness there is no Node, and one set only in Nix says what to do", async () => {

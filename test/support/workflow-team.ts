@@ -15,8 +15,8 @@ import { jsonProject } from "./rosters.ts";
 export const patiently = { timeout: 20_000, interval: 10 };
 
 /** A project on disk. `formulas/x` and `orders/x` are written as TOML, and `x.sh` as a script. */
-export function workflowProject(files: Record<string, unknown>) {
-  const made = project(jsonProject(workflowAgents));
+export function workflowProject(files: Record<string, unknown>, settings: object = {}) {
+  const made = project(jsonProject(workflowAgents, settings));
   for (const [name, value] of Object.entries(made.env)) vi.stubEnv(name, value);
   onTestFinished(() => void vi.unstubAllEnvs());
   const define = (more: Record<string, unknown>) => {

@@ -2,6 +2,7 @@ import { chmodSync, cpSync, existsSync, statSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { parse, stringify } from "smol-toml";
 import { expect, onTestFinished, test, vi } from "vitest";
+import { planEdit } from "../../src/config/edit/plan.ts";
 import { check } from "../../src/project/check.ts";
 import { listFormulas, viewFormula } from "../../src/project/formulas.ts";
 import { exportPack } from "../../src/project/gascity/export.ts";
@@ -91,6 +92,14 @@ test("a pin covers the script that an order names", async () => {
   expect((await check(options)).ok).toBe(true);
   write({ "tidy.sh": "false" });
   expect((await check(options)).findings[0].message).toContain("tidy.sh changed");
+});
+
+test("an edit warns of the order that it would leave with no agent", async () => {
+  const { trusted } = team({ "orders/o.toml": execOrder("true") });
+  const { findings } = await planEdit({ action: "rename", from: "dev", to: "coder" }, trusted);
+  expect(findings).toMatchObject([
+    { file: "orders/o.toml", severity: "warning", message: expect.stringContaining("no agent `dev`") },
+  ]);
 });
 
 test("a description file must be inside the project", async () => {

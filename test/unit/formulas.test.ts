@@ -4,6 +4,7 @@ import { drawSteps } from "../../src/formulas/draw.ts";
 import { durationMs } from "../../src/formulas/duration.ts";
 import { planMolecule } from "../../src/formulas/molecule.ts";
 import { holds } from "../../src/formulas/variables.ts";
+import { tokens } from "../support/credentials.ts";
 import { judged, step, workflowRoster } from "../support/formulas.ts";
 
 const formulaOf = (value, others = {}) => judged({ "formulas/f": value, ...others }).formulas.get("f");
@@ -59,6 +60,7 @@ test.each([
   [{ steps: [step("a", { check: check("t.sh"), timeout: "soon" })] }, "is not a duration"],
   [{ vars: { x: { required: true, default: "" } } }, "is required and has a default"],
   [{ vars: { x: { pattern: "(" } } }, "not a regular expression"],
+  [{ steps: [step("a", { notes: `Use ${tokens.GitHub}` })] }, "looks like a secret"],
   [{ extends: ["f"] }, "extend each other: `f` -> `f`"],
   [{ extends: ["gone"] }, "there is no formula `gone` to extend"],
   [{ steps: Array.from({ length: 1001 }, (_, at) => step(`s${at}`)) }, "at most 1000 steps"],

@@ -1,7 +1,7 @@
 import { cpSync, existsSync, mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { execa } from "execa";
-import { expect, test, vi } from "vitest";
+import { expect, test } from "vitest";
 import { step } from "../support/formulas.ts";
 import { repository } from "../support/tiers.ts";
 import { patiently, workflowProject } from "../support/workflow-team.ts";
@@ -200,7 +200,6 @@ test("examples/workflows ships a change, and audits every night", async () => {
   await git("init", "-b", "main");
   await git("commit", "--allow-empty", "-m", "Start");
   await git("switch", "-c", "dark");
-  vi.stubEnv("GIT_DIR", join(cwd, ".git"));
   made.travel("2031-01-01T02:00Z");
   const team = await made.start();
   const env = { ROSTER_STATE_DIR: made.stateFolder };

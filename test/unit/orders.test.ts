@@ -6,6 +6,7 @@ import { jobs, takeJob } from "../../src/runtime/work/workflows/jobs.ts";
 import { orderMarks } from "../../src/runtime/work/workflows/order-state.ts";
 import { temporaryFolder } from "../support/cli.ts";
 import { step } from "../support/formulas.ts";
+import { describePostgres } from "../support/postgres.ts";
 import { patiently, workflowProject } from "../support/workflow-team.ts";
 
 const hour = 3_600_000;
@@ -181,4 +182,42 @@ test("a reload with a broken order keeps the old ones", async () => {
   made.define({ "orders/o": { trigger: "manual", agent: "nobody", exec: "true" } });
   await expect(team.operator.call("reload", {})).rejects.toThrow("no agent `nobody`");
   expect((await team.operator.call("order.run", { name: "o" })).molecule).toBeDefined();
+});
+
+describePostgres("orders on PostgreSQL", (server) => {
+  test("two controllers fire once for each event, and run each check once", async () => {
+    const { settings } = await server.database();
+    const checked = { steps: [step("a", { check: { max_attempts: 1, check: { path: "check.sh" } } })] };
+    const made = workflowProject(
+      {
+        "orders/o": {
+          trigger: "event",
+          on: "molecule.closed",
+          agent: "qa",
+          exec: note("$ROSTER_EVENT_SUBJECT"),
+        },
+        "formulas/f": checked,
+        "check.sh": 'echo "$ROSTER_MOLECULE" >>checked',
+      },
+      settings,
+    );
+    const teams = [await made.start(), await made.start(temporaryFolder())];
+    const ids = [];
+    for (let at = 0; at < 10; at++) {
+      ids.push(
+        (
+          await teams[at % 2].operator.call("sling", {
+            target: "dev",
+            work: "f",
+            formula: true,
+            vars: { issue: `${at}` },
+          })
+        ).id,
+      );
+      await teams[(at + 1) % 2].finish("dev");
+    }
+    await expect.poll(outcomes(teams[0]), patiently).toEqual(Array(10).fill("done"));
+    ids.sort();
+    expect([made.lines("checked").sort(), made.lines("seen").sort()]).toEqual([ids, ids]);
+  });
 });

@@ -7,6 +7,7 @@ import { examine } from "../examine.ts";
 import { pinOf } from "../pin.ts";
 import { type Overlay, Reader } from "../reader.ts";
 import { discoverUserConfig, readUserConfig, userConfigFolder } from "../user.ts";
+import { loadWorkflows } from "../workflows.ts";
 import type { State } from "./proposal.ts";
 import type { EditPlan } from "./types.ts";
 
@@ -28,7 +29,11 @@ export function compileThrough({ project, reader }: Compiled, overlay: Overlay):
 
 export async function stateOf(scope: EditPlan["scope"], compiled: Compiled): Promise<State> {
   const examined = scope === "user" ? await readUserConfig(compiled) : await examine(compiled);
-  return { ...examined, project: compiled.project, compiled };
+  // An edit may take several steps to satisfy a formula or an order, so these do not stand in its way.
+  const { findings } =
+    scope === "user" ? { findings: [] } : await loadWorkflows(examined, { committed: true });
+  const warnings = findings.map((finding) => ({ ...finding, severity: "warning" as const }));
+  return { ...examined, findings: [...examined.findings, ...warnings], project: compiled.project, compiled };
 }
 
 export function basisOf(compiled: Compiled): string {
