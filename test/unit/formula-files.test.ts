@@ -175,7 +175,12 @@ test("the exported pack has the layout of schema 2, and says what it cannot enfo
         vars: { change: "x", branch: "y" },
       },
     }),
-    "agents/ops.v2.json": { role: "Keeps {{things}} up.", harness: "claude-code", readOnly: true },
+    "agents/ops.v2.json": {
+      role: "Keeps {{things}} up.",
+      harness: "claude-code",
+      readOnly: true,
+      pool: { min: 1, max: 3 },
+    },
   });
   const target = join(temporaryFolder(), "pack");
   expect((await exportPack(target, { ...trusted, dryRun: true })).changes).not.toEqual([]);
@@ -197,13 +202,14 @@ test("the exported pack has the layout of schema 2, and says what it cannot enfo
   ]);
   expect(parse(files["pack.toml"])).toEqual({
     pack: { name: "team", version: "0.0.0", schema: 2 },
-    named_session: agents.map((template) => ({ template, mode: "on_demand" })),
+    named_session: ["dev", "lead", "qa"].map((template) => ({ template, mode: "on_demand" })),
   });
   expect(parse(files["agents/ops-v2/agent.toml"])).toEqual({
     description: "Keeps {{things}} up.",
     scope: "city",
     work_dir: ".gc/agents/ops-v2/Claude",
-    max_active_sessions: 1,
+    min_active_sessions: 1,
+    max_active_sessions: 3,
     provider: "claude",
   });
   expect(files["agents/lead/prompt.md"]).toContain("- escalation: @owner\n- implementation: @team.dev\n");

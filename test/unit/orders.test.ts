@@ -163,6 +163,20 @@ test("a command whose controller died is not run again, and its run fails", asyn
   expect(made.lines("seen")).toEqual([]);
 });
 
+test("a command and a condition wait for their agent's runner", async () => {
+  const made = workflowProject({ "orders/o": { trigger: "manual", agent: "dev", exec: "true" } });
+  const team = await made.start();
+  const has = vi.spyOn(team.team.runners, "has").mockReturnValue(false);
+  made.define({ "orders/c": { trigger: "condition", check: "true", agent: "dev", exec: "true" } });
+  await team.operator.call("order.run", { name: "o" });
+  await settled(team);
+  expect([await outcomes(team)(), await team.history("c")]).toEqual([[null], []]);
+  has.mockRestore();
+  team.team.runners.hint("dev");
+  await expect.poll(outcomes(team), patiently).toEqual(["done"]);
+  await expect.poll(() => team.history("c"), patiently).toMatchObject([{ outcome: "done" }]);
+});
+
 test("running an order by hand follows the delegation map, and a slow command holds nothing up", async () => {
   const off = { trigger: "cooldown", interval: "1ms", agent: "dev", exec: "true", enabled: false };
   const team = await workflowProject({

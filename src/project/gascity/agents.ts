@@ -28,7 +28,16 @@ const providers: Partial<Record<HarnessId, string>> = {
   cursor: "cursor",
 };
 
-const carriedKeys = ["role", "principles", "delegation", "context", "constraints", "description", "harness"];
+const carriedKeys = [
+  "role",
+  "principles",
+  "delegation",
+  "context",
+  "constraints",
+  "description",
+  "harness",
+  "pool",
+];
 
 export function loss(message: string): Problem {
   return warning("export", null, [], message);
@@ -60,7 +69,8 @@ function agentFiles(pack: Pack, name: string, agent: Agent): Output[] {
     scope: "city",
     // Gas City reads this as a Go template.
     work_dir: workDir.replaceAll("{{", '{{"{{"}}'),
-    max_active_sessions: 1,
+    min_active_sessions: agent.pool?.min,
+    max_active_sessions: agent.pool?.max ?? 1,
     provider: agent.harness && providers[agent.harness],
   };
   const folder = `agents/${folderOf(name)}`;
@@ -122,7 +132,9 @@ export function agentsPart(pack: Pack): Part {
   const manifest = {
     // The published schema of a pack requires a version, which a roster does not have.
     pack: { name: pack.name, version: "0.0.0", schema: 2 },
-    named_session: [...taken.keys()].map((template) => ({ template, mode: "on_demand" })),
+    named_session: agents.flatMap(([name, { pool }]) =>
+      pool ? [] : [{ template: folderOf(name), mode: "on_demand" }],
+    ),
   };
   const files = agents.flatMap(([name, agent]) => agentFiles(pack, name, agent));
   return {

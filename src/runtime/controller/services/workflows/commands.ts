@@ -3,15 +3,12 @@ import { join } from "node:path";
 import { userConfigFolder } from "../../../../config/user.ts";
 import type { Layer } from "../../../../formulas/types.ts";
 import { redact } from "../../../../roster/secret-text.ts";
-import type { Executed, Execution } from "../../../runner/runners.ts";
+import type { Execution } from "../../../runner/runners.ts";
 import { controllerActor, type Work } from "../../../work/context.ts";
 import { checkEnded } from "../../../work/workflows/advance.ts";
 import { type Job, type JobResult, jobs, removeTaken, takeJob } from "../../../work/workflows/jobs.ts";
 import { commandEnded } from "../../../work/workflows/orders.ts";
 import type { Team } from "../../team.ts";
-
-/** No event says that a runner has connected, so a command that waits for one looks this often. */
-export const runnerPollMs = 2000;
 
 /** From here up, an exit code is the shell's: not executable, not found, or killed. */
 const shellFaults = 126;
@@ -55,11 +52,9 @@ export async function execute(
     onAbort = () => resolve(undefined);
   });
   signal.addEventListener("abort", onAbort);
-  const unstarted = (error: Error): Executed | undefined =>
-    team.runners.has(agent) ? { exitCode: null, timedOut: false, output: error.message } : undefined;
-  const ran = await Promise.race([team.runners.execute(agent, execution).catch(unstarted), stopped]);
+  const ran = await Promise.race([team.runners.execute(agent, execution), stopped]);
   signal.removeEventListener("abort", onAbort);
-  if (ran === undefined) return undefined;
+  if (ran === undefined || (ran.exitCode === null && !team.runners.has(agent))) return undefined;
   const { exitCode, timedOut } = ran;
   const exit = exitCode === null ? "could not start, or was killed" : `exited with ${exitCode}`;
   const ending = timedOut ? `did not end within ${execution.timeoutMs / 1000}s` : exit;
@@ -109,8 +104,6 @@ export async function startJobs(
         .catch((error) => team.log(`the result of a command was not saved: ${String(error)}`))
         .finally(() => running.delete(ending));
       running.add(ending);
-    } else {
-      next = Math.min(next, now + runnerPollMs);
     }
   }
   return next;

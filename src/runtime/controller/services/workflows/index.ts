@@ -52,6 +52,10 @@ async function keepOrders(
     ...alwaysFollowed,
     ...[...alarms.keys()].flatMap(({ trigger }) => (trigger.kind === "event" ? [trigger.type] : [])),
   ];
+  const unsubscribe = team.runners.onChange((agent) => {
+    for (const [order, alarm] of alarms)
+      if (order.agent === agent && order.trigger.kind === "condition") alarm.ring();
+  });
   let after = since;
   // It is an alarm only so that a lost connection to the store is retried without disturbing the rest.
   await new Alarm().repeat(team, round.signal, "workflows", async () => {
@@ -67,6 +71,7 @@ async function keepOrders(
     return undefined;
   });
   await Promise.all(turns);
+  unsubscribe();
   signal.removeEventListener("abort", end);
   return after;
 }
@@ -83,7 +88,9 @@ export async function runWorkflows(team: Team, signal: AbortSignal): Promise<voi
     if (["config.reloaded", "order.fired", "check.queued"].includes(type)) commands.ring();
     if (["config.reloaded", "molecule.closed"].includes(type)) wisps.ring();
   };
+  const unsubscribe = team.runners.onChange(() => commands.ring());
   while (!signal.aborted) since = await keepOrders(team, since, signal, onEvent);
+  unsubscribe();
   await Promise.all(turns);
   await Promise.all(running);
 }

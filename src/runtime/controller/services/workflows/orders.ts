@@ -4,7 +4,7 @@ import { runsOf } from "../../../work/workflows/order-state.ts";
 import { orderEnvironment } from "../../../work/workflows/orders.ts";
 import { actOn, lookAt } from "../../../work/workflows/triggers.ts";
 import type { Team } from "../../team.ts";
-import { execute, runnerPollMs, shellExecution } from "./commands.ts";
+import { execute, shellExecution } from "./commands.ts";
 
 /** Gives the turn of one order, which says when it wants the next. It looks before it writes. */
 export function orderTurn(
@@ -23,7 +23,7 @@ export function orderTurn(
   return async () => {
     const condition = order.enabled && trigger.kind === "condition" ? trigger : undefined;
     if (condition !== undefined && now() < tryAgainAt) return tryAgainAt;
-    if (condition !== undefined && !runners.has(agent)) return now() + runnerPollMs;
+    if (condition !== undefined && !runners.has(agent)) return undefined;
     const { marks, act, next, runs } = await store.read(async (view) => ({
       runs: await runsOf(view, name),
       ...(await lookAt(view, order, now(), since)),
