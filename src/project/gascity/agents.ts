@@ -70,7 +70,7 @@ function agentFiles(pack: Pack, name: string, agent: Agent): Output[] {
     // Gas City reads this as a Go template.
     work_dir: workDir.replaceAll("{{", '{{"{{"}}'),
     min_active_sessions: agent.pool?.min,
-    max_active_sessions: agent.pool?.max ?? 1,
+    max_active_sessions: agent.pool?.max ?? (agent.pool?.min || 1),
     provider: agent.harness && providers[agent.harness],
   };
   const folder = `agents/${folderOf(name)}`;
