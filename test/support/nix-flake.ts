@@ -45,7 +45,8 @@ function sandboxArguments(): string[] {
   const bin = linkFolder("bin", [["sh", "/usr/bin/bash"]]);
 
   const nodePrefix = dirname(dirname(realpathSync(process.execPath)));
-  const shared = ["/usr/lib", "/usr/lib64", "/usr/share", "/lib", "/lib64", join(repository, ".tools/nix")];
+  const unpackedNix = join(realpathSync(join(repository, ".tools")), "nix");
+  const shared = ["/usr/lib", "/usr/lib64", "/usr/share", "/lib", "/lib64", unpackedNix];
   if (nodePrefix !== "/usr" && nodePrefix !== "/") shared.push(nodePrefix);
 
   const paths = [
