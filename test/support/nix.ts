@@ -53,7 +53,8 @@ export async function evalNix(expression: string): Promise<unknown> {
     "nix-instantiate",
     ["--store", "dummy://", "--eval", "--strict", "--json", "-"],
     {
-      env: nixEnv,
+      // On the largest rosters, Nix otherwise spends half its time collecting garbage.
+      env: { ...nixEnv, GC_INITIAL_HEAP_SIZE: "2G" },
       input: expression,
       maxBuffer: 500_000_000,
       reject: false,
