@@ -1,6 +1,5 @@
 import { CommanderError, Option, type OutputConfiguration, Command as Parser } from "commander";
 import manifest from "../../package.json" with { type: "json" };
-import { writeAll } from "../files/descriptor.ts";
 import { authoringCommands } from "./authoring.ts";
 import { followSettings } from "./color.ts";
 import { type Command, type CommonOptions, type Flag, globalFlags } from "./command.ts";
@@ -11,7 +10,7 @@ import { harnessCommands } from "./harness.ts";
 import { hostCommand } from "./host.ts";
 import { mcpCommand, routingCommands } from "./routing.ts";
 import { runningCommands } from "./running.ts";
-import { columnsOf, exitWhenDrained, openStreams } from "./streams.ts";
+import { deferStreams, exitWhenDrained, isTerminal, write } from "./streams.ts";
 import { formulaCommand, orderCommand } from "./workflows.ts";
 import { workCommands } from "./working.ts";
 
@@ -28,10 +27,10 @@ export const groups: Record<string, readonly Command[]> = {
 const defaultWidth = 80;
 
 const output: OutputConfiguration = {
-  writeOut: (text) => writeAll(1, text),
-  writeErr: (text) => writeAll(2, text),
-  getOutHelpWidth: () => columnsOf("stdout") ?? defaultWidth,
-  getErrHelpWidth: () => columnsOf("stderr") ?? defaultWidth,
+  writeOut: (text) => write("stdout", text),
+  writeErr: (text) => write("stderr", text),
+  getOutHelpWidth: () => (isTerminal("stdout") ? process.stdout.columns : defaultWidth),
+  getErrHelpWidth: () => (isTerminal("stderr") ? process.stderr.columns : defaultWidth),
   getOutHasColors: () => false,
   getErrHasColors: () => false,
 };
@@ -57,7 +56,6 @@ async function execute(load: NonNullable<Command["load"]>, parser: Parser): Prom
     workspace: chosen ?? ".",
     onSettings: followSettings,
   };
-  openStreams();
   try {
     return await (await load()).run(options as never, parser.processedArgs as never);
   } catch (error) {
@@ -117,5 +115,6 @@ export async function runProgram(args: readonly string[]): Promise<number> {
 }
 
 export async function runAndExit(args: readonly string[]): Promise<void> {
-  exitWhenDrained(await runProgram(args));
+  deferStreams();
+  await exitWhenDrained(await runProgram(args));
 }

@@ -1,4 +1,5 @@
 import { listenToProgress } from "../files/progress.ts";
+import { isTerminal } from "./streams.ts";
 
 /** Work that ends sooner shows nothing. */
 const patienceMs = 500;
@@ -7,8 +8,8 @@ const eraseLine = "\r\u001b[K";
 
 /** Runs `work` with one line on a terminal's stderr that says how far it is, and that is gone afterwards. */
 export async function withProgress<T>(first: string, work: () => Promise<T>): Promise<T> {
+  if (!isTerminal("stderr") || process.env.TERM === "dumb") return work();
   const { stderr } = process;
-  if (!stderr.isTTY || process.env.TERM === "dumb") return work();
   let [latest, shown, due] = [first, "", Date.now() + patienceMs];
   const draw = (): void => {
     if (latest === shown || Date.now() < due) return;

@@ -1,5 +1,6 @@
 import { styleText } from "node:util";
 import { wantsColor } from "./color.ts";
+import { isTerminal, write } from "./streams.ts";
 
 type Style = Parameters<typeof styleText>[0];
 
@@ -17,12 +18,12 @@ export function paint(style: Style, text: string): string {
 
 /** Prints a result that people read. */
 export function printLines(lines: readonly string[]): void {
-  process.stdout.write(lines.map((line) => `${printable(line)}\n`).join(""));
+  write("stdout", lines.map((line) => `${printable(line)}\n`).join(""));
 }
 
 /** Prints a document: byte for byte into a pipe or a file, made printable on a terminal. */
 export function printDocument(text: string): void {
-  process.stdout.write(process.stdout.isTTY ? printable(text) : text);
+  write("stdout", isTerminal("stdout") ? printable(text) : text);
 }
 
 export function printJson(value: unknown): void {
@@ -32,7 +33,7 @@ export function printJson(value: unknown): void {
 
 /** Prints what is not a result. */
 export function note(text: string): void {
-  process.stderr.write(`${printable(text)}\n`);
+  write("stderr", `${printable(text)}\n`);
 }
 
 export function count(amount: number, noun: string): string {

@@ -1,5 +1,6 @@
 import { cpSync, lstatSync, mkdtempSync, rmSync } from "node:fs";
 import { basename, join } from "node:path";
+import { largeMap } from "../roster/text.ts";
 import { editorsFor } from "./entries/editor.ts";
 import { formatJson } from "./json.ts";
 import { withLock } from "./lock.ts";
@@ -36,7 +37,7 @@ function journalFor({ steps, manifest }: Plan, earlier: Journal | undefined, man
     if (step.shared) entries.set(path, [...(entries.get(path) ?? []), ...(manifest.entries[path] ?? [])]);
     else files.set(path, [...(files.get(path) ?? []), hashOf(step.output.content)]);
   }
-  return { version: 1, files: Object.fromEntries(files), entries: Object.fromEntries(entries) };
+  return { version: 1, files: largeMap(files), entries: Object.fromEntries(entries) };
 }
 
 /** Each run has a folder of its own, so a second `--force` never overwrites the only copy. */

@@ -27,12 +27,12 @@ export async function git(root: string, args: readonly string[], input = ""): Pr
   });
 }
 
-/** Those of `paths` that a flake cannot see. None outside a repository, where a flake sees every file. */
+/** Those of `paths` that exist and that a flake cannot see. None outside a repository, where a flake sees every file. */
 export async function untracked(root: string, paths: readonly string[]): Promise<Untracked> {
   const listing = isInRepository(root) ? await git(root, ["ls-files", "-z"]) : undefined;
   if (listing === undefined) return { paths: [], ignored: false };
   const tracked = new Set(listing.split("\0"));
-  const missing = paths.filter((path) => !tracked.has(path));
+  const missing = paths.filter((path) => !tracked.has(path) && existsSync(join(root, path)));
   const ignored =
     missing.length > 0 && (await git(root, ["check-ignore", "-z", "--stdin"], missing.join("\0")));
   return { paths: missing, ignored: Boolean(ignored) };

@@ -1,6 +1,6 @@
 import { hash } from "node:crypto";
 import * as z from "zod";
-import { sortedEntries } from "../roster/text.ts";
+import { largeMap, sortedEntries } from "../roster/text.ts";
 import { formatJson } from "./json.ts";
 import type { StoredFormat } from "./stored.ts";
 
@@ -52,6 +52,6 @@ export function hashOf(content: string | Buffer): string {
 }
 
 export function formatManifest({ version, files, entries }: Manifest): string {
-  const sorted = <T>(map: Record<string, T>): Record<string, T> => Object.fromEntries(sortedEntries(map));
+  const sorted = <T>(map: Record<string, T>): Record<string, T> => largeMap(sortedEntries(map));
   return formatJson({ version, files: sorted(files), entries: sorted(entries) });
 }

@@ -1,9 +1,8 @@
 // `roster hook`. It starts on every tool call, so its usual path loads neither commander, zod nor esbuild.
-import { readFileSync, readSync } from "node:fs";
+import { readFileSync, readSync, writeSync } from "node:fs";
 import { userInfo } from "node:os";
 import { type HookEvent, type HookHarness, hookEvents } from "../extensions/hook-events.ts";
 import { Registry } from "../extensions/registry.ts";
-import { writeAll } from "../files/descriptor.ts";
 import { errorCode } from "../files/system-error.ts";
 import { refuse } from "../roster/finding.ts";
 import { type Answer, answerOf } from "./answer.ts";
@@ -88,6 +87,16 @@ function failed(event: HookEvent, options: HookOptions, cause: string): Answer {
   const text = `roster: ${cause}`;
   if (event !== "PreToolUse" || options.unguarded) return { stdout: "", stderr: `${text}\n`, exitCode: 1 };
   return answerOf({ deny: text, context: [], notes: [] }, event, options.harness ?? "claude-code");
+}
+
+function writeAll(descriptor: number, text: string): void {
+  for (let rest = Buffer.from(text); rest.length > 0; ) {
+    try {
+      rest = rest.subarray(writeSync(descriptor, rest));
+    } catch (error) {
+      if (errorCode(error) !== "EAGAIN") return;
+    }
+  }
 }
 
 export function isHookEvent(name: string | undefined): name is HookEvent {

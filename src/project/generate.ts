@@ -1,5 +1,3 @@
-import { existsSync } from "node:fs";
-import { join } from "node:path";
 import { isCode, sourceFiles } from "../config/discover.ts";
 import { type Loaded, loadCommitted, type ProjectOptions } from "../config/load.ts";
 import { syncFiles } from "../files/apply.ts";
@@ -101,14 +99,13 @@ export async function generate(options: GenerateOptions = {}): Promise<GenerateR
 
   const written = synced.steps.filter(({ action }) => action !== "delete").map(({ path }) => path);
   const needed = [...written, ...synced.unchanged, "flake.nix", "flake.lock"];
-  const present = isRefused ? [] : needed.filter((path) => existsSync(join(root, path))).sort();
   return {
     ok: !hasErrors(findings),
     root,
     findings,
     changes: isRefused ? [] : synced.steps.map(({ action, path }) => ({ action, path })),
     unchanged: synced.unchanged,
-    untracked: await untracked(root, present),
+    untracked: await untracked(root, isRefused ? [] : needed.sort()),
     backup: synced.backupFolder ?? null,
   };
 }

@@ -4,7 +4,7 @@ import { checkRules } from "./rules/index.ts";
 import { agentInputSchema } from "./schema/agent.ts";
 import { rosterSchema } from "./schema/roster.ts";
 import { checkShape, type Shaped } from "./shape.ts";
-import { compareBytes, firstLineOfProse, memberName } from "./text.ts";
+import { compareBytes, firstLineOfProse, largeMap, memberName } from "./text.ts";
 import type { DraftAgent, DraftRoster, Human, Roster, RosterInput } from "./types.ts";
 
 /** Stands for a file that could not be loaded, which has been reported already. */
@@ -75,7 +75,7 @@ export function resolveRoster(
     mediator: memberName(mediator),
     humans: humansByName(humans),
     ...settings,
-    agents: Object.fromEntries(
+    agents: largeMap(
       [...agents].map(([name, { value }]) => [name, effectiveAgent(defaults, value, sections?.get(name))]),
     ),
   };

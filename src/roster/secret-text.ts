@@ -4,6 +4,8 @@ import formats from "../../modules/lib/secret-formats.json" with { type: "json" 
 
 const all = [formats.privateKey, ...formats.tokens];
 const anySecret = new RegExp(all.map(({ pattern }) => pattern).join("|"));
+// Far faster than the patterns, and nearly every text stops here.
+const anyClue = new RegExp(all.flatMap(({ clues }) => clues).join("|"));
 const anyToken = new RegExp(formats.tokens.map(({ pattern }) => pattern).join("|"), "g");
 const privateKey = new RegExp(formats.privateKey.pattern);
 const placeholder = new RegExp(formats.placeholder);
@@ -14,7 +16,7 @@ export const hidden = "[secret]";
 
 /** What kind of complete secret a text holds, such as "a GitHub token". A placeholder is none. */
 export function secretIn(text: string): string | undefined {
-  if (!anySecret.test(text)) return undefined;
+  if (!anyClue.test(text) || !anySecret.test(text)) return undefined;
   return all.find(({ pattern }) =>
     text.match(new RegExp(pattern, "g"))?.some((found) => !placeholder.test(found)),
   )?.what;

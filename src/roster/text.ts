@@ -60,5 +60,14 @@ export function compareBytes(left: string, right: string): number {
 }
 
 export function sortedEntries<T>(map: Readonly<Record<string, T>>): [string, T][] {
-  return Object.entries(map).sort(([left], [right]) => compareBytes(left, right));
+  return Object.keys(map)
+    .sort(compareBytes)
+    .map((key) => [key, map[key] as T]);
+}
+
+/** `Object.fromEntries` for many keys. That takes quadratic time up to a thousand, as V8 gives each size a shape. */
+export function largeMap<T>(entries: Iterable<readonly [string, T]>): Record<string, T> {
+  const map: Record<string, T> = Object.create(null);
+  for (const [key, value] of entries) map[key] = value;
+  return Object.setPrototypeOf(map, Object.prototype);
 }

@@ -1,6 +1,8 @@
 // An agent's `grants` reach a harness as one more MCP server. A call does not say which subagent made it, so each
 // agent has a server of its own, which the adapters withhold from the others as they do any server.
+
 import { hashOf } from "../../files/manifest.ts";
+import { largeMap } from "../../roster/text.ts";
 import type { Agent, Roster } from "../../roster/types.ts";
 import type { Server } from "./mcp.ts";
 
@@ -25,7 +27,7 @@ export function withGrantServers(
   own: OwnCommand = { command: "roster", args: [] },
   member?: Membership,
 ): Roster {
-  const [agents, mcpServers] = [{ ...roster.agents }, { ...roster.mcpServers }];
+  const [agents, mcpServers] = [largeMap(Object.entries(roster.agents)), { ...roster.mcpServers }];
   const granted = Object.entries(agents).filter(
     ([name, { grants = [] }]: [string, Agent]) => grants.length > 0 || name === member?.agent,
   );

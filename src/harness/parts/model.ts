@@ -1,5 +1,6 @@
 import { nativeProvider } from "../../roster/rules/providers.ts";
 import type { HarnessId } from "../../roster/schema/harness.ts";
+import { largeMap } from "../../roster/text.ts";
 import type { Roster } from "../../roster/types.ts";
 import type { Loss } from "../adapter.ts";
 import { lossIf } from "../losses.ts";
@@ -16,13 +17,13 @@ export function providerOf(...choosers: { provider?: string | undefined }[]): st
 
 /** The team as one session sees it. A subagent uses the session's provider, which would not know another's model. */
 export function servedBy(roster: Roster, provider: string | undefined): Roster {
-  const agents = Object.entries(roster.agents).map(([name, agent]) => [
+  const agents = Object.entries(roster.agents).map(([name, agent]): [string, Agent] => [
     name,
     providerOf(agent, roster) === provider
       ? agent
       : { ...agent, provider: provider ?? nativeProvider, model: undefined },
   ]);
-  return { ...roster, agents: Object.fromEntries(agents) };
+  return { ...roster, agents: largeMap(agents) };
 }
 
 /** The agent's model, if this harness can know the name. Otherwise the harness chooses, which beats failing every call. */
