@@ -14,6 +14,7 @@ import { besideHook, hookBuild } from "./hook-bundle.ts";
 import { hostBundle } from "./host-bundle.ts";
 import { libraryBundles } from "./library-bundle.ts";
 import { leanLibraries, patternParser, renderedOptions, templates } from "./plugins.ts";
+import { programInOneFile } from "./program-bundle.ts";
 
 const common: BuildOptions = {
   bundle: true,
@@ -44,7 +45,14 @@ async function bundle(folder: string): Promise<void> {
       ...besideHook.entryPoints,
       ...patternParser.entryPoints,
     },
-    plugins: [templates, leanLibraries, renderedOptions, besideHook.plugin, patternParser.plugin],
+    plugins: [
+      templates,
+      leanLibraries,
+      renderedOptions,
+      besideHook.plugin,
+      patternParser.plugin,
+      programInOneFile,
+    ],
     outdir: folder,
     // A command loads only the chunks that it needs.
     splitting: true,

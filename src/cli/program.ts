@@ -65,6 +65,10 @@ async function execute(load: NonNullable<Command["load"]>, parser: Parser): Prom
 
 const anyOption = new Option("--any");
 
+function nameOf({ usage }: Command): string | undefined {
+  return usage.split(" ")[0];
+}
+
 function register(
   parent: Parser,
   command: Command,
@@ -93,13 +97,19 @@ export async function runProgram(args: readonly string[]): Promise<number> {
     .description("Declare a team of coding agents once, check it, and provision it with Nix.")
     .version(manifest.version)
     .addOption(new Option("--deployed <dir>").hideHelp())
-    .configureHelp({ showGlobalOptions: true })
+    // The help has no colours for each word to be stripped of.
+    .configureHelp({ showGlobalOptions: true, displayWidth: (text) => text.length })
     .configureOutput(output)
     .exitOverride();
   for (const flag of globalFlags) program.addOption(optionFor(flag));
+  // A line that starts with a command can neither list nor suggest another.
+  const first = Object.values(groups)
+    .flat()
+    .find((command) => nameOf(command) === args[0]);
   for (const [heading, commands] of Object.entries(groups)) {
     program.commandsGroup(heading);
     for (const command of commands) {
+      if (first !== undefined && command !== first) continue;
       register(program, command, args, (code) => {
         exitCode = code;
       });
