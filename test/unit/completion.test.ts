@@ -29,6 +29,7 @@ test.each([
   ["prompt ", ["dev"]],
   ["prompt --json -C there ", ["there"]],
   ["mcp --as ", ["dev"]],
+  ["sling ", ["dev"]],
   ["rename dev ", []],
   ["launch dev -- --", []],
   ["import ", []],

@@ -4,8 +4,9 @@ import { basename, join } from "node:path";
 import { execa } from "execa";
 import { expect, type TestContext, test } from "vitest";
 import { settleEdits } from "../../src/config/edit/journal.ts";
+import { trustRecordPath } from "../../src/config/trust-places.ts";
 import { listTrust, trustRecord } from "../../src/config/trust-store.ts";
-import { trustFolder, trustRecordPath, userFolder } from "../../src/config/user-folders.ts";
+import { userFolder } from "../../src/config/user-folders.ts";
 import { readHost } from "../../src/doctor/host-file.ts";
 import { syncFiles } from "../../src/files/apply.ts";
 import { takeSnapshot } from "../../src/files/snapshot.ts";
@@ -51,7 +52,7 @@ const readers: Record<string, (sample: Sample) => unknown> = {
 
   trust(sample) {
     const { value } = only(sample);
-    writeFiles(trustFolder(), sample.files);
+    writeFiles(join(userFolder("XDG_DATA_HOME"), "trust"), sample.files);
     expect(listTrust()).toMatchObject([value]);
     expect(basename(trustRecordPath(value.path))).toBe(only(sample).path);
     const here = { ...value, path: sample.root, owner: statSync(sample.root).uid };

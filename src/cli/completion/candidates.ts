@@ -25,7 +25,7 @@ interface Place {
   directory?: string;
 }
 
-const namesAnAgent = /^[<[](agent|member)(\.\.\.)?[>\]]$/;
+const namesAnAgent = /^[<[](agent|member|target|to)(\.\.\.)?[>\]]$/;
 
 function nameOf({ usage }: Command): string {
   return usage.split(" ")[0] ?? "";
