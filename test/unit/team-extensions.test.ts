@@ -1,11 +1,15 @@
 // The points that a running team fires, and the library's client.
+import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { connectTeam, RosterError } from "agent-roster";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { Registry } from "../../src/extensions/registry.ts";
 import { temporaryFolder } from "../support/cli.ts";
+import { extendedConfig } from "../support/extensions.ts";
+import { step, workflowAgents } from "../support/formulas.ts";
 import { resolveTeam } from "../support/resolve.ts";
 import { runningTeam, trio } from "../support/team.ts";
+import { workflowProject } from "../support/workflow-team.ts";
 
 const patient = { timeout: 20_000 };
 
@@ -51,6 +55,26 @@ test("`task.assign` judges every way of handing work over, and a denial leaves n
     1,
     [{ title: "Safe" }],
   ]);
+});
+
+test("a formula's steps are judged too, and what the controller closes after them is not", async () => {
+  const made = workflowProject({ "formulas/f": { steps: [step("a", { assignee: "implementation" })] } });
+  const log = (on: string) =>
+    `{ on: "${on}", name: "h", run: ({ task }) => void seen.push("${on} " + task.title) }`;
+  const seen: string[] = [];
+  vi.stubGlobal("seen", seen);
+  onTestFinished(() => void vi.unstubAllGlobals());
+  rmSync(join(made.root, "roster.config.json"));
+  made.write({
+    "roster.config.ts": extendedConfig(`${log("task.assign")}, ${log("task.verify")}`, {
+      agents: workflowAgents,
+    }),
+  });
+  const { lead, dev } = await made.start();
+  const { id } = await lead.call("task.create", { title: "Whole" });
+  await lead.call("sling", { target: "lead", work: "f", formula: true, on: id });
+  await dev.call("task.close", { id: (await dev.call("task.claim", {})).id });
+  expect(seen).toEqual(["task.assign Do a", "task.verify Do a"]);
 });
 
 test("a task that changes while a guard judges it is judged again", async () => {

@@ -23,8 +23,7 @@ class Unasked extends Error {
 
 function questionOf({ name }: Actor, { before, after }: Revision): Question | undefined {
   const { title, description, priority, labels, metadata, assignee } = after;
-  // What the controller adds in somebody's transaction is not their doing.
-  if (!isWork(after) || (before === undefined && after.createdBy !== name)) return undefined;
+  if (!isWork(after)) return undefined;
   const task: TaskView = { id: before?.id ?? null, title, description, priority, labels, metadata };
   if (assignee !== null && assignee !== name && assignee !== before?.assignee)
     return { point: "task.assign", event: { from: name, to: assignee, task } };
@@ -33,7 +32,7 @@ function questionOf({ name }: Actor, { before, after }: Revision): Question | un
   return { point: "task.verify", event: { by: name, reason: after.closeReason, task } };
 }
 
-/** Runs `act`, and gives what it did to each task, from first to last. */
+/** Runs `act`, and gives what the actor did to each task. What the controller does as a consequence is not theirs. */
 async function watching<T>(work: Work, act: Act<T>): Promise<{ result: T; revisions: Revision[] }> {
   const seen = new Map<string, Revision>();
   const tasks: TaskTable = Object.create(work.tasks);
@@ -42,7 +41,13 @@ async function watching<T>(work: Work, act: Act<T>): Promise<{ result: T; revisi
       seen.set(revision.after.id, { ...(seen.get(revision.after.id) ?? revision), after: revision.after });
     return work.tasks.save(revisions);
   };
-  return { result: await act({ ...work, tasks }), revisions: [...seen.values()] };
+  const touched = new Set<string | undefined>();
+  const record: Work["record"] = (event) => {
+    if (event.actor === work.actor.name && event.type.startsWith("task.")) touched.add(event.subject);
+    work.record(event);
+  };
+  const result = await act({ ...work, tasks, record });
+  return { result, revisions: [...seen.values()].filter(({ after }) => touched.has(after.id)) };
 }
 
 /** A new task's words come from the request, and may hold ids that differ with each run. Another's may have changed. */
