@@ -49,4 +49,5 @@ export const slungSchema = z.object({
   tasks: z.array(text),
   convoy: orNull,
   repeated: z.boolean(),
+  steps: z.array(z.object({ id: text, task: text, title: text, to: text, needs: z.array(text) })).optional(),
 }) satisfies z.ZodType<Slung>;
