@@ -1,7 +1,7 @@
 import { vi } from "vitest";
 import type { Command } from "../../src/cli/command.ts";
 import { groups, runProgram } from "../../src/cli/program.ts";
-import * as descriptor from "../../src/files/descriptor.ts";
+import * as streams from "../../src/cli/streams.ts";
 
 export interface Named {
   /** The words that call it: `["preview", "show"]`. */
@@ -32,7 +32,7 @@ export async function parse(args: string[]) {
         return { run: async () => 0 };
       }),
     );
-  const printer = vi.spyOn(descriptor, "writeAll").mockImplementation((_, text) => {
+  const printer = vi.spyOn(streams, "write").mockImplementation((_, text) => {
     output += text;
   });
   try {
