@@ -50,9 +50,12 @@ export function fromNothing(
   return { ...command, cwd, reset, verify };
 }
 
-export function genFromNothing(scratch: string, count: number): Subject {
+/** With `computed`, each file has an expression in it, and so has to be compiled and run. */
+export function genFromNothing(scratch: string, count: number, { computed = false } = {}): Subject {
+  const spell = (value: object): string =>
+    computed ? `{ ...${JSON.stringify(value, null, 2)} }` : JSON.stringify(value, null, 2);
   const file = (helper: string, value: object): string =>
-    `import { ${helper} } from "agent-roster";\n\nexport default ${helper}(${JSON.stringify(value, null, 2)});\n`;
+    `import { ${helper} } from "agent-roster";\n\nexport default ${helper}(${spell(value)});\n`;
   const sources = Object.fromEntries([
     ["roster.config.ts", file("defineRoster", { mediator: "owner", harnesses: ["claude-code"] })],
     ...team(count).map(([name, agent]) => [`agents/${name}.ts`, file("defineAgent", agent)]),

@@ -87,14 +87,15 @@ function peerFromNothing(scratch: string, count: number, peer: Peer): Subject {
 async function figuresFor(scratch: string, count: number): Promise<(Figure | MemoryFigure)[]> {
   const subjects = [
     genFromNothing(scratch, count),
+    genFromNothing(scratch, count, { computed: true }),
     ...peers.map((peer) => peerFromNothing(scratch, count, peer)),
   ];
   const isMany = count >= 1000;
   const what = `\`gen\`, ${count.toLocaleString("en")} agents`;
-  const [milliseconds = Number.NaN, ...times] = medians(subjects, isMany ? 5 : 7);
+  const [milliseconds = Number.NaN, compiling = Number.NaN, ...times] = medians(subjects, isMany ? 5 : 7);
   const peaks: number[] = [];
   for (const subject of subjects) peaks.push(await peakMegabytes(subject));
-  const [megabytes = Number.NaN, ...theirs] = peaks;
+  const [megabytes = Number.NaN, withCompiler = Number.NaN, ...theirs] = peaks;
   return [
     ...peers.map(({ name, version, targets }, at) => ({
       what,
@@ -109,6 +110,15 @@ async function figuresFor(scratch: string, count: number): Promise<(Figure | Mem
       beside: peers.map(({ name }, at) => `${name}, ${theirs[at]?.toFixed(0)} MB`).join("; "),
       target: isMany ? 150 : undefined,
     },
+    {
+      what: `${what} that compute values`,
+      milliseconds: compiling,
+      baseline: "plain data",
+      ratio: compiling / milliseconds,
+    },
+    ...(isMany
+      ? [{ what: `${what} that compute values, peak memory`, megabytes: withCompiler, target: 150 }]
+      : []),
   ];
 }
 
