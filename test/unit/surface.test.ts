@@ -10,6 +10,7 @@ import { type Flag, globalFlags } from "../../src/cli/command.ts";
 import { type PointName, pointOf, points } from "../../src/extensions/points.ts";
 import { routingTools } from "../../src/mcp/tools/routing.ts";
 import { settingsTools } from "../../src/mcp/tools/settings.ts";
+import { teamTools } from "../../src/mcp/tools/team.ts";
 import { agentInputSchema } from "../../src/roster/schema/agent.ts";
 import { rosterSchema } from "../../src/roster/schema/roster.ts";
 import { settingsSchema } from "../../src/roster/schema/settings.ts";
@@ -113,7 +114,7 @@ test("the extension points keep their names and kinds", () => {
 });
 
 test("the MCP tools keep their names and inputs", () => {
-  const tools = [...routingTools("."), ...settingsTools({})];
+  const tools = [...routingTools("."), ...settingsTools({}), ...teamTools("unused.sock", {})];
   expectNothingRemoved(
     "mcp-tools",
     tools.flatMap(({ name, input }) => keysOf(input, name)),
