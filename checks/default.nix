@@ -24,7 +24,7 @@ in
   generated = inCopy "generated" [ package ] "roster gen --check --trust";
 
   # Its output is vitest's report.
-  vitest = inCopy "vitest" [ package.nodejs pkgs.git pkgs.jq pkgs.nix ] ''
+  vitest = inCopy "vitest" [ package.nodejs pkgs.git pkgs.jq pkgs.nix pkgs.tmux ] ''
     node --version
 
     # Vite writes into node_modules, so only the packages in it are links.

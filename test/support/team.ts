@@ -44,6 +44,7 @@ export async function runningTeam({
   const operator = await Client.open<TeamApi>(operatorSocket(stateFolder));
   return {
     team,
+    stopped,
     logged,
     operator,
     socketOf,

@@ -122,9 +122,9 @@ export const adapter: Adapter = {
     screen: {
       ready: /^─{20}.*\n❯/m,
       busy: /esc to interrupt/,
-      asking: /Enter to (confirm|select|continue)|Esc to cancel|^\s*❯ \d\. /m,
+      asking: /esc to cancel.*$/i,
     },
-    rateLimit: /You've hit your .*limit|API Error.*\b(429|529)\b/,
+    rateLimit: /^\W*(You've hit your .*limit|API Error.*\b(429|529)\b)/m,
   },
 
   // The project's gate is written whatever `harnesses` holds.

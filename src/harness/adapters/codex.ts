@@ -184,6 +184,12 @@ export const adapter: Adapter = {
     resume: "enforced",
   },
   session: { api: "responses", keys: ["contextTokens"] },
+  unattended: {
+    headless: ["exec", "--skip-git-repo-check"],
+    keyIn: /^session id: (\S+)\n-{8}$/m,
+    resume: (key) => ["resume", key, "-"],
+    rateLimit: /^ERROR: .*(\b429\b|usage limit)/m,
+  },
 
   project: (roster, hooks) =>
     combine([

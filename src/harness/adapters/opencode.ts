@@ -135,6 +135,12 @@ export const adapter: Adapter = {
     resume: "enforced",
   },
   session: { api: "chat", needsModel: true, keys: ["autoCompact"], withProvider: ["contextTokens"] },
+  unattended: {
+    // No other format says which conversation it is.
+    headless: ["run", "--format", "json"],
+    keyIn: /^\{"type":"\w+","timestamp":\d+,"sessionID":"(\w+)"/m,
+    resume: (key) => ["--session", key],
+  },
 
   project(roster, hooks) {
     const servers = byName(serversOf(roster, everyone(roster)), mcpEntry);

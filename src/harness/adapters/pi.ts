@@ -71,6 +71,12 @@ export const adapter: Adapter = {
     resume: "enforced",
   },
   session: { api: "chat", needsModel: true, keys: ["autoCompact", "theme"], withProvider: ["contextTokens"] },
+  unattended: {
+    headless: ["-p"],
+    begin: (key) => ["--session-id", key],
+    resume: (key) => ["--session-id", key],
+    rateLimit: /^429\b/m,
+  },
 
   project(roster, hooks) {
     const team = everyone(roster);

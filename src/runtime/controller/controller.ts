@@ -1,7 +1,6 @@
 // Puts the store, the sockets and the services together, and takes them apart again.
 import { setMaxListeners } from "node:events";
 import { mkdirSync } from "node:fs";
-import { hostname } from "node:os";
 import { isDeepStrictEqual } from "node:util";
 import { withLock } from "../../files/lock.ts";
 import { attempt } from "../../files/system-error.ts";
@@ -9,7 +8,7 @@ import { type Finding, located, RosterError, refuse, warning } from "../../roste
 import { quote } from "../../roster/text.ts";
 import { reach } from "../protocol/client.ts";
 import { operatorSocket } from "../protocol/places.ts";
-import { type RunnerOptions, Runners } from "../runner/runners.ts";
+import { hostLabel, type RunnerOptions, Runners } from "../runner/runners.ts";
 import { AuditQueue } from "../store/audit.ts";
 import { openDatabase, unusedStoreWarnings } from "../store/open.ts";
 import { describeState } from "../store/state.ts";
@@ -77,7 +76,7 @@ function assemble(options: ControllerOptions, first: TeamConfig, store: Store, s
     store,
     audit: new AuditQueue(store, controllerActor.name),
     runners: new Runners(options.stateFolder, () => config, {
-      host: first.settings.store?.postgres && hostname(),
+      host: first.settings.store?.postgres && hostLabel(options.stateFolder, options.runners),
       ...options.runners,
     }),
     supervisor: new Supervisor(() => team),

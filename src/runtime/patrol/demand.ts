@@ -3,7 +3,7 @@ import { escalationLabel, inbox } from "../work/mail.ts";
 import { reportPrefix } from "./changes.ts";
 import type { Demand } from "./situation.ts";
 
-/** Beyond what a pool could take at once, so a task that was given up hides no other. */
+/** Beyond what a pool could take at once, so that a few tasks which are left lying hide no new one. */
 const spare = 20;
 
 /** What waits for an agent. It costs the same however many tasks there are. */

@@ -2,9 +2,6 @@
 import { doubling, type Intent, minute, type Situation, second } from "./situation.ts";
 import type { SessionRecord } from "./standing.ts";
 
-/** All that is ever typed unasked. The content is in the store, where it can be neither lost nor doubled. */
-export const nudgeText = "You have work waiting. Check your roster inbox and tasks.";
-
 export const rateLimitWaitMs = 5 * minute;
 
 export function heldBy({ demand }: Situation, { id }: SessionRecord): Situation["demand"]["held"] {
@@ -19,16 +16,15 @@ export function concerns(situation: Situation, sessions: readonly SessionRecord[
   const add = (session: SessionRecord | undefined, keys: readonly string[]): void => {
     all.get(session?.id ?? "")?.push(...keys);
   };
-  const readyFor = (session: SessionRecord | undefined): string[] =>
-    demand.ready.filter(({ lastHolder }) => lastHolder !== session?.id).map(({ id }) => id);
+  const ready = demand.ready.map(({ id }) => id);
 
-  for (const session of free.slice(0, demand.ready.length)) add(session, readyFor(session));
+  for (const session of free.slice(0, ready.length)) add(session, ready);
   // One that holds a task may only be waiting for a colleague.
   const isFull = free.length === 0 && sessions.length >= (wanted?.max ?? 0);
   if (isFull)
     add(
       sessions[0],
-      readyFor(sessions[0]).map((id) => `also ${id}`),
+      ready.map((id) => `also ${id}`),
     );
   // Any member of a pool may be waiting for an answer.
   const holders = sessions.filter((it) => !free.includes(it));
@@ -37,14 +33,19 @@ export function concerns(situation: Situation, sessions: readonly SessionRecord[
 }
 
 export function nudgeFor(situation: Situation, session: SessionRecord, about: string[]): Intent[] {
-  const { told, nudgedAt, unanswered, deferredUntil } = situation.memory(session.id);
+  const { told, nudgedAt, unanswered, releases, deferredUntil } = situation.memory(session.id);
   const at = (time: number): Intent[] => [{ do: "nudge", session, about, at: Math.max(time, deferredUntil) }];
   // A turn that a limit cut short does not go on by itself.
   if (session.hindrance === "limited")
     return about.length + heldBy(situation, session).length > 0 ? at(0) : [];
   if (about.length === 0) return [];
   if (nudgedAt === undefined) return at(0);
-  const isNews = about.some((key) => !told.includes(key));
-  if (unanswered === 0) return isNews ? at(0) : [];
-  return at(nudgedAt + doubling(15 * second, isNews ? 0 : unanswered - 1, 30 * minute));
+  const news = about.filter((key) => !told.includes(key));
+  const after = (times: number): Intent[] => at(nudgedAt + doubling(15 * second, times - 1, 30 * minute));
+  if (unanswered > 0) return after(news.length > 0 ? 1 : unanswered);
+  if (news.length === 0) return [];
+  // Otherwise a session that keeps giving a task up would be sent back to it without a pause.
+  const wasIts = (key: string): boolean =>
+    situation.demand.ready.some(({ id, lastHolder }) => id === key && lastHolder === session.id);
+  return releases > 0 && news.every(wasIts) ? after(releases) : at(0);
 }

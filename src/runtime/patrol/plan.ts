@@ -79,7 +79,8 @@ function upkeep(situation: Situation, session: SessionRecord): Intent[] {
   const renewal = Math.min(...held.map(({ leaseEnds }) => leaseEnds - renewWithinMs));
   // A session with nothing to do is not looked at, so an idle team runs no program.
   const isUnsettled = !wasReady || session.hindrance === "asking";
-  const look = isUnsettled ? deferredUntil : held.length > 0 ? lookedAt + lookEveryMs : Infinity;
+  const isWatched = held.length > 0 || session.hindrance === "limited";
+  const look = isUnsettled ? deferredUntil : isWatched ? lookedAt + lookEveryMs : Infinity;
   return [
     { do: "renew", session, at: renewal },
     { do: "look", session, at: look },

@@ -12,7 +12,7 @@ export interface Wanted {
 }
 
 export interface Demand {
-  /** The most urgent of the agent's ready tasks, each with the session that last gave it up. */
+  /** The most urgent of the agent's ready tasks, each with the session that last held it. */
   ready: { id: string; lastHolder: string | null }[];
   unread: string[];
   held: { id: string; session: string; leaseEnds: number; updatedAt: number }[];
@@ -25,6 +25,8 @@ export interface Memory {
   nudgedAt?: number | undefined;
   /** Nudges since it last called. */
   unanswered: number;
+  /** Claims that it has given up since it last closed a task. */
+  releases: number;
   heardAt?: number | undefined;
   /** When it last changed a task or a mail. */
   progressAt?: number | undefined;
@@ -41,7 +43,7 @@ export interface Memory {
 }
 
 export function blankMemory(): Memory {
-  return { told: [], unanswered: 0, wasReady: false, deferredUntil: 0, deferrals: 0 };
+  return { told: [], unanswered: 0, releases: 0, wasReady: false, deferredUntil: 0, deferrals: 0 };
 }
 
 export interface Situation {

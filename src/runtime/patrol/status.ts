@@ -66,6 +66,7 @@ export interface Viewpoint {
   roster: Roster;
   actor: Actor;
   host: string | null;
+  now: string;
   /** Why this controller cannot run the agent. */
   elsewhere(agent: string): string | undefined;
 }
@@ -167,7 +168,10 @@ async function waitingForPeople(
   return [...mail, ...tasks];
 }
 
-export async function overview(view: View, { roster, actor, host, elsewhere }: Viewpoint): Promise<Overview> {
+export async function overview(
+  view: View,
+  { roster, actor, host, now, elsewhere }: Viewpoint,
+): Promise<Overview> {
   const { tasks, records } = view;
   const [all, suspended] = [[...(await records.all(standings)).values()], await records.all(suspensions)];
   const ready = new Map((await tasks.tally({ ready: true })).map(({ assignee, count }) => [assignee, count]));
@@ -176,7 +180,9 @@ export async function overview(view: View, { roster, actor, host, elsewhere }: V
   const unread = messages.map(mailOf).filter(({ read }) => !read);
 
   const agents = sortedEntries(roster.agents).map(([name, agent]): AgentStatus => {
-    const own = all.filter((it) => it.agent === name);
+    const own = all
+      .filter((it) => it.agent === name)
+      .map((it) => ((it.hold?.until ?? now) < now ? { ...it, hold: undefined } : it));
     const holding = held.filter(({ assignee }) => assignee === name);
     const sessions = own.flatMap((standing) =>
       standing.sessions.map((it) => sessionStatus(standing, it, holding)),

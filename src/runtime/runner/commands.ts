@@ -92,3 +92,6 @@ export interface Instruction {
 
 /** A key goes into a command line, and may have come from a screen. */
 export const keySyntax = /^[A-Za-z0-9][\w-]{0,99}$/;
+
+/** All that is ever typed unasked. The content is in the store, where it can be neither lost nor doubled. */
+export const nudgeText = "You have work waiting. Check your roster inbox and tasks.";

@@ -2,6 +2,7 @@
 import { setMaxListeners } from "node:events";
 import { hostname } from "node:os";
 import { resolve } from "node:path";
+import { hashOf } from "../../files/manifest.ts";
 import { commandOf } from "../../harness/launch/program.ts";
 import type { OwnCommand } from "../../harness/parts/grants.ts";
 import { RosterError, refuse } from "../../roster/finding.ts";
@@ -31,6 +32,11 @@ interface Project {
   root: string;
   roster: Roster;
   settings: Settings;
+}
+
+/** Two people's controllers on one machine must not take each other's sessions for their own. */
+export function hostLabel(stateFolder: string, { remote }: RunnerOptions = {}): string {
+  return remote ? hostname() : `${hostname()}-${hashOf(stateFolder).slice(-4)}`;
 }
 
 export class Runners {

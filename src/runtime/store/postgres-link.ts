@@ -85,6 +85,8 @@ export class Link {
     const since = reachable === this.state.reachable ? this.state.since : new Date().toISOString();
     this.state = { kind: "postgres", reachable, since, ...(!reachable && { reason }) };
     this.wasEverReached ||= reachable;
+    // So that `status --watch` shows an outage as it begins.
+    if (!reachable) for (const listener of this.listeners) listener();
     this.options.onState?.(this.state);
   }
 

@@ -7,6 +7,9 @@ import { type Api, type ModelRequest, readRequest } from "./requests.ts";
 
 export type Model = (request: ModelRequest) => Reply | Promise<Reply>;
 
+/** A model throws this to be answered for with 429. */
+export class RateLimit extends Error {}
+
 const apis: Record<string, Api> = {
   "/v1/messages": "messages",
   "/v1/responses": "responses",
@@ -30,6 +33,11 @@ export async function startMock(socket: string) {
       const stream = streamReply(api, await mock.model(request), id, request.model);
       response.writeHead(200, { "content-type": "text/event-stream" }).end(stream);
     } catch (error) {
+      if (error instanceof RateLimit) {
+        const body = { type: "error", error: { type: "rate_limit_error", message: "Slow down" } };
+        const headers = { "content-type": "application/json", "x-should-retry": "false" };
+        return void response.writeHead(429, headers).end(JSON.stringify(body));
+      }
       if (incoming.complete) mock.errors.push(error);
       // A client does not retry after a 400.
       response.writeHead(400).end("{}");

@@ -1,7 +1,7 @@
 import * as z from "zod";
-import { RosterError } from "../../../roster/finding.ts";
 import { quote, sortedEntries } from "../../../roster/text.ts";
 import { type AgentStatus, type Overview, overview } from "../../patrol/status.ts";
+import type { StoreState } from "../../store/state.ts";
 import { type Call, operation } from "../operation.ts";
 import { pause } from "../services/pause.ts";
 import type { Team } from "../team.ts";
@@ -9,7 +9,7 @@ import type { Team } from "../team.ts";
 export interface Status extends Overview {
   controller: { pid: number; project: string; host: string | null };
   /** While it is not reachable, nothing else is known. */
-  store: { reachable: boolean; reason: string | null };
+  store: StoreState;
 }
 
 const followed = ["task.*", "convoy.*", "mail.*", "session.*", "runner.*", "config.*"];
@@ -36,17 +36,25 @@ async function statusOf({ team, actor }: Call<Status>): Promise<{ status: Status
   const { roster, root } = team.config;
   const host = team.runners.host ?? null;
   const controller = { pid: process.pid, project: root, host };
-  const viewpoint = { roster, actor, host, elsewhere: (agent: string) => elsewhere(team, agent) };
+  const viewpoint = {
+    roster,
+    actor,
+    host,
+    now: team.store.clock().toISOString(),
+    elsewhere: (agent: string) => elsewhere(team, agent),
+  };
+  const store = team.store.state;
   try {
+    if (!store.reachable) throw new Error(store.reason);
     const { seq, ...seen } = await inTime(
       team.store.read(async (view) => ({
         seq: await view.events.latestSeq(),
         ...(await overview(view, viewpoint)),
       })),
     );
-    return { seq, status: { controller, store: { reachable: true, reason: null }, ...seen } };
+    return { seq, status: { controller, store, ...seen } };
   } catch (error) {
-    const reason = error instanceof RosterError ? error.message : String(Object(error).message);
+    const reason = String(Object(error).message);
     const agents = sortedEntries(roster.agents).map(
       ([name]): AgentStatus => ({
         name,
@@ -59,7 +67,24 @@ async function statusOf({ team, actor }: Call<Status>): Promise<{ status: Status
       }),
     );
     const nothing = { blocked: { count: 0, tasks: [] }, unassigned: 0, waiting: [] };
-    return { status: { controller, store: { reachable: false, reason }, agents, ...nothing } };
+    return { status: { controller, store: { ...store, reachable: false, reason }, agents, ...nothing } };
+  }
+}
+
+/** Resolves on an event that may change the status, and when the store goes out of reach. */
+async function nextChange({ store }: Team, after: number, signal: AbortSignal): Promise<void> {
+  const over = new AbortController();
+  const end = (): void => over.abort();
+  const unsubscribe = store.database.onCommit(() => store.state.reachable || end());
+  signal.addEventListener("abort", end);
+  try {
+    if (store.state.reachable)
+      for await (const _ of store.events({ types: followed, after }, over.signal)) return;
+  } catch {
+    // The next look at the store says what is wrong with it.
+  } finally {
+    signal.removeEventListener("abort", end);
+    unsubscribe();
   }
 }
 
@@ -74,10 +99,7 @@ async function watch(call: Call<Status>): Promise<Status> {
     if (JSON.stringify(status) !== shown) await emit(status);
     shown = JSON.stringify(status);
     if (!(await pause(rest, signal))) return status;
-    if (seq === undefined) continue;
-    const changes = team.store.events({ types: followed, after: seq }, signal);
-    await changes.next().catch(() => {});
-    await changes.return(undefined);
+    if (seq !== undefined) await nextChange(team, seq, signal);
   }
 }
 

@@ -5,10 +5,10 @@ import { patrolDefaults } from "../../../../roster/schema/patrol.ts";
 import { addSession, announce, beginSession, endSession, reportStall } from "../../../patrol/changes.ts";
 import { waitsForOthers } from "../../../patrol/demand.ts";
 import { type Ending, failed, judge, type Verdict, without } from "../../../patrol/ending.ts";
-import { heldBy, nudgeText, rateLimitWaitMs } from "../../../patrol/nudges.ts";
+import { heldBy, rateLimitWaitMs } from "../../../patrol/nudges.ts";
 import { type Action, doubling, minute, type Situation, second } from "../../../patrol/situation.ts";
 import { type SessionRecord, type Standing, withSession } from "../../../patrol/standing.ts";
-import type { Look, Sighting } from "../../../runner/commands.ts";
+import { type Look, nudgeText, type Sighting } from "../../../runner/commands.ts";
 import { slotName } from "../../../sessions/names.ts";
 import { renewSession } from "../../../work/claims.ts";
 import { controllerActor } from "../../../work/context.ts";
@@ -41,7 +41,14 @@ export async function look(post: Post, standing: Standing, session: SessionRecor
   if (activity !== "limited" || isNewLimit) memory.deferredUntil = activity === "idle" ? 0 : post.now + wait;
   if (activity === "limited") memory.owingSince &&= post.now;
 
-  const hindrance = activity === "asking" || activity === "limited" ? activity : undefined;
+  // Whatever keeps a harness from its prompt for this long needs a person too.
+  const isStuck =
+    activity === "starting" && !memory.wasReady && post.now - (memory.seenAt ?? post.now) > minute;
+  const hindrance = isStuck
+    ? "asking"
+    : activity === "asking" || activity === "limited"
+      ? activity
+      : undefined;
   const key = standing.conversations[session.slot]?.begun ? null : seen.conversation;
   if (hindrance === session.hindrance && key === null) return seen;
   await post.revise((before, work) => {

@@ -9,6 +9,7 @@ import { Keeper } from "./keeper.ts";
 const followed = [
   "task.*",
   "convoy.closed",
+  "molecule.*",
   "mail.*",
   "config.reloaded",
   "session.suspended",
@@ -57,6 +58,9 @@ export class Supervisor {
       { heardAt: keeper.now, unanswered: 0 },
       isProgress.test(op) && { progressAt: keeper.now },
     );
+    if (op === "task.release") memory.releases++;
+    // It may take one task for each nudge.
+    if (op === "task.close") Object.assign(memory, { told: [], releases: 0 });
     if (wasSilent) void this.tend(keeper);
   }
 

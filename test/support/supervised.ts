@@ -1,0 +1,87 @@
+// A team whose sessions are real processes, but of a small shell script in place of `roster launch`.
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect, onTestFinished, vi } from "vitest";
+import { Registry } from "../../src/extensions/registry.ts";
+import { sessionsFolder } from "../../src/runtime/protocol/places.ts";
+import { Sessions } from "../../src/runtime/sessions/sessions.ts";
+import { temporaryFolder } from "./cli.ts";
+import { resolveTeam } from "./resolve.ts";
+import { runningTeam, trio } from "./team.ts";
+
+export const [second, minute] = [1000, 60_000];
+
+/** Echoes each line, and runs one that starts with `!`. A file `on-start` in its folder is run first. */
+const launch = `echo "launched $ROSTER_SESSION: $*"
+[ ! -e on-start ] || . ./on-start
+while read -r line; do case $line in !*) eval "\${line#!}" ;; *) echo "heard: $line" ;; esac; done`;
+
+export const scripted = { harness: "generic", command: ["sh"] };
+
+/** The trio, where `dev` has the given keys. By default it alone has a session. */
+export async function supervisedTeam(
+  dev: object = scripted,
+  {
+    settings = {},
+    others = {},
+    runners = {},
+    stateFolder = temporaryFolder(),
+    work = temporaryFolder(),
+  } = {},
+) {
+  writeFileSync(join(work, "launch.sh"), launch);
+  writeFileSync(join(work, "claude"), "", { mode: 0o755 });
+  vi.stubEnv("PATH", `${work}:${process.env.PATH}`);
+  onTestFinished(async () => {
+    await new Sessions(sessionsFolder(stateFolder)).stopAll();
+    vi.unstubAllEnvs();
+  });
+  const all = { sessionProvider: "subprocess", ...settings };
+  const agentsWith = (keys: Record<string, object | undefined>) =>
+    Object.fromEntries(
+      Object.entries(keys).flatMap(([name, more]) =>
+        more ? [[name, { ...(trio[name] ?? trio.qa), context: { workingDirectory: work }, ...more }]] : [],
+      ),
+    );
+  const first = agentsWith({ lead: {}, qa: {}, ...others, dev });
+  let agents = first;
+  const load = async () => {
+    const { roster, problems } = resolveTeam(agents, all);
+    if (roster === undefined) throw new Error(JSON.stringify(problems));
+    return { root: work, roster, settings: { ui: {}, ...all }, registry: new Registry() };
+  };
+  const own = { command: "/bin/sh", args: [join(work, "launch.sh")] };
+  const running = await runningTeam({ agents, stateFolder, load, runners: { own, ...runners } });
+  const { team, operator } = running;
+
+  const status = async (name = "dev") =>
+    (await operator.call("status", {})).agents.find((it) => it.name === name);
+  /** Resolves when the supervisor has done all that is due. */
+  const settle = (name = "dev") => team.supervisor.tend(team.supervisor.keeperOf(name));
+  const ids = async (name = "dev") => (await status(name)).sessions.map(({ id }) => id);
+  const screen = async (target = "dev") => (await operator.call("session.peek", { target, lines: 0 })).text;
+  return {
+    ...running,
+    stateFolder,
+    work,
+    status,
+    settle,
+    ids,
+    screen,
+    shows: (text: string, target = "dev") => expect.poll(() => screen(target).catch(String)).toContain(text),
+    /** Waits for exactly these sessions. */
+    runs: (...expected: string[]) => expect.poll(ids).toEqual(expected),
+    types: (text: string, target = "dev") => operator.call("session.nudge", { target, text }),
+    task: (title = "Do it", more = {}) => operator.call("task.create", { title, assignee: "dev", ...more }),
+    count: async (type: string) => (await running.events({ types: [type] })).length,
+    async after(ms: number) {
+      running.advance(ms);
+      await settle();
+    },
+    async reload(keys: Record<string, object | undefined>) {
+      agents = agentsWith({ lead: {}, qa: {}, ...others, dev, ...keys });
+      await operator.call("reload", {});
+      await settle();
+    },
+  };
+}

@@ -1,0 +1,160 @@
+// One suite for every provider, on real processes.
+import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { execa } from "execa";
+import { describe, expect, it, onTestFinished, vi } from "vitest";
+import { isInstalled } from "../../src/harness/launch/program.ts";
+import { lifeNamed, providerName, sessionId } from "../../src/runtime/sessions/names.ts";
+import { isAlive } from "../../src/runtime/sessions/processes.ts";
+import { Sessions } from "../../src/runtime/sessions/sessions.ts";
+import { temporaryFolder } from "../support/cli.ts";
+import { repository } from "../support/tiers.ts";
+
+const choices = {
+  tmux: "tmux",
+  subprocess: "subprocess",
+  exec: { exec: join(repository, "test/support/session-script.sh") },
+} as const;
+
+const lacks = {
+  tmux: !isInstalled("tmux", process.env) && "tmux is not installed",
+  subprocess: false,
+  exec: !(isInstalled("jq", process.env) && existsSync("/proc/self")) && "the script needs jq and /proc",
+};
+
+const echo = 'echo up; while read -r line; do printf "got <%s>\\n" "$line"; done';
+
+function place(kind: keyof typeof choices) {
+  // Too long for a socket's path, and with what tmux would expand.
+  const folder = join(temporaryFolder(), `#{host} #(date); ${"long ".repeat(20)}x`);
+  mkdirSync(folder);
+  const sessions = new Sessions(folder);
+  onTestFinished(async () => void (await sessions.stopAll()));
+  const provider = sessions.choose(choices[kind]);
+  const start = (name: string, script: string, env = {}, args: string[] = []) =>
+    sessions.start(choices[kind], name, {
+      command: ["/bin/sh", "-c", script, "sh", ...args],
+      cwd: folder,
+      env: { PATH: String(process.env.PATH), ...env },
+    });
+  const shows = (name: string, text: string) => expect.poll(() => provider.peek(name)).toContain(text);
+  const states = async (of = sessions) =>
+    Object.fromEntries((await of.list()).map((it) => [it.name, it.running ? "running" : it.exitCode]));
+  return { folder, sessions, provider, start, shows, states };
+}
+
+for (const kind of ["tmux", "subprocess", "exec"] as const) {
+  const lack = !process.env.CI && lacks[kind];
+  describe.skipIf(lack)(`the ${kind} provider${lack ? ` (skipped: ${lack})` : ""}`, () => {
+    it("passes folder, arguments and variables on unchanged, with no variable in any process's arguments", async () => {
+      const { folder, start, shows, provider } = place(kind);
+      const secret = `s3cret ${Math.random()} '#{pid}' $HOME;`;
+      await start("first", echo, { TOKEN: "another's" });
+      await start("second", `printf '<%s>\\n' "$TOKEN" "$PWD" "$@"; ${echo}`, { TOKEN: secret }, [
+        "a;",
+        ";",
+        "",
+        "#H",
+      ]);
+      await shows("second", "up");
+      expect(await provider.peek("second")).toBe(`<${secret}>\n<${folder}>\n<a;>\n<;>\n<>\n<#H>\nup`);
+      const everyArgument = readdirSync("/proc").map((pid) => {
+        try {
+          return readFileSync(`/proc/${pid}/cmdline`, "utf8");
+        } catch {
+          return "";
+        }
+      });
+      expect(everyArgument.join()).toContain("got <%s>");
+      expect(everyArgument.join()).not.toContain(secret.slice(0, 20));
+    });
+
+    it("types any line as it is, into that session alone", async () => {
+      const { start, shows, provider, states } = place(kind);
+      await start("worker-10", echo);
+      await shows("worker-10", "up");
+      await provider.send("worker-1", "astray");
+      await provider.stop("worker-1");
+      expect(await provider.peek("worker-1")).toBe("");
+      for (const line of ["-V Enter C-c x;", "ünï #{pid} \\n"]) {
+        await provider.send("worker-10", line);
+        await shows("worker-10", `got <${line}>`);
+      }
+      expect(await provider.peek("worker-10")).not.toContain("astray");
+      expect(await states()).toEqual({ "worker-10": "running" });
+    });
+
+    it("keeps the code and last words of one that ended, replaces it, and refuses a name that runs", async () => {
+      const { start, shows, provider, states } = place(kind);
+      await start("bystander", echo);
+      await start("a", "echo last words; exit 3");
+      await expect.poll(states).toEqual({ a: 3, bystander: "running" });
+      await provider.send("a", "too late");
+      expect(await provider.peek("a")).toContain("last words");
+      await start("a", echo);
+      await shows("a", "up");
+      await expect(start("a", "exit 0")).rejects.toThrow("already running");
+      expect(await states()).toEqual({ a: "running", bystander: "running" });
+    });
+
+    it("is found by the next controller, which hears of its end", async () => {
+      const { folder, start, shows, states } = place(kind);
+      await start("a", "echo up; read -r line; kill -KILL $$");
+      await shows("a", "up");
+      const next = new Sessions(folder);
+      const ended = vi.fn();
+      onTestFinished(next.onEnd(ended));
+      expect(await states(next)).toEqual({ a: "running" });
+      await (await next.providerOf("a"))?.send("a", "go");
+      await expect.poll(() => ended.mock.calls).toEqual([["a"]]);
+      expect(await states(next)).toEqual({ a: 137 });
+    });
+
+    it("stops all that a session started, even what ignores the request", async () => {
+      const { folder, start, shows, provider, states } = place(kind);
+      await start("a", `(trap '' TERM HUP; sleep 600 & echo $$ $! >pids; echo up; wait) & wait`);
+      await shows("a", "up");
+      const pids = readFileSync(join(folder, "pids"), "utf8").split(" ").map(Number);
+      expect(pids.map(isAlive)).toEqual([true, true]);
+      await provider.stop("a");
+      await expect.poll(() => pids.map(isAlive)).toEqual([false, false]);
+      expect(await states()).toEqual({});
+      await start("b", echo);
+      await shows("b", "up");
+    });
+  });
+}
+
+it.skipIf(!process.env.CI && lacks.tmux)("types into a tmux session that someone is scrolling", async () => {
+  const { folder, start, shows, provider } = place("tmux");
+  await start("a", echo);
+  await execa("tmux", ["-S", "tmux.sock", "copy-mode", "-t", "=a:"], { cwd: folder });
+  await provider.send("a", "hello");
+  await shows("a", "got <hello>");
+});
+
+it("takes a script that fails or talks nonsense for no answer, never for an empty list", async () => {
+  const folder = temporaryFolder();
+  const exec = join(folder, "script");
+  const becomes = (body: string) => writeFileSync(exec, `#!/bin/sh\n${body}\n`, { mode: 0o755 });
+  const sessions = new Sessions(folder);
+  becomes("exit 0");
+  await sessions.start({ exec }, "a", { command: [], cwd: folder, env: {} });
+  for (const [body, message] of [
+    ["echo no route to the cluster >&2; exit 1", "no route to the cluster"],
+    ["exit 2", "it has no such operation"],
+    ["echo a is fine", "printed `a is fine`"],
+  ] as const) {
+    becomes(body);
+    await expect(sessions.list()).rejects.toThrow(message);
+  }
+});
+
+it("names a session so that its agent can be told from the name alone", () => {
+  for (const agent of ["dev", "a.b", "a_1_2", "dev-2"]) {
+    const life = { agent, slot: 2, life: 7 };
+    expect(lifeNamed(providerName(life))).toEqual(life);
+  }
+  expect(sessionId({ agent: "dev", slot: 2, life: 7 })).toBe("dev-2#7");
+  expect(lifeNamed("0")).toBeUndefined();
+});
