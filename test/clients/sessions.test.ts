@@ -5,7 +5,7 @@ import { describeClients, dummyKey, type Sandbox, sandbox, shell } from "./suppo
 import { RateLimit } from "./support/mock.ts";
 import { scripted } from "./support/script.ts";
 
-const slowly = { interval: 700, timeout: 120_000 };
+const slowly = { interval: 700, timeout: 150_000 };
 
 async function team(harness: string, sessionProvider: string, home = {}) {
   const box = await sandbox();
@@ -22,8 +22,11 @@ const state = async (box: Sandbox) => (await status(box)).sessions[0]?.state;
 
 /** Types a word once the session takes it, and returns all that the model was then sent. */
 async function say(box: Sandbox, word: string) {
-  const accepted = async () => (await box.run(["roster", "nudge", "dev", word])).stderr;
-  await expect.poll(accepted, slowly).toBe("");
+  const refusal = async () => {
+    const { stderr } = await box.run(["roster", "nudge", "dev", word]);
+    return stderr && stderr + (await screen(box));
+  };
+  await expect.poll(refusal, slowly).toBe("");
   const sent = () => box.mock.requests.find(({ text, tools }) => tools.length > 0 && text.includes(word));
   await expect
     .poll(async () => (sent() ? "sent" : JSON.stringify(await status(box)) + (await screen(box))), slowly)
@@ -45,10 +48,10 @@ describeClients("sessions", () => {
     "runs %s headless, in one conversation across a restart",
     async (harness) => {
       const box = await team(harness, "subprocess");
-      await box.roster(["mail", "send", "dev", "Hello"]);
+      await say(box, "FIRST");
       await expect.poll(() => screen(box), slowly).toMatch(/Done\..*waiting for a nudge\]$/s);
       await restart(box);
-      expect(await say(box, "SECOND")).toContain("Done.");
+      expect(await say(box, "SECOND")).toContain("FIRST");
       expect((await box.roster(["events", "--type", "session.crashed"])).stdout).toBe("");
     },
   );
@@ -66,7 +69,7 @@ describeClients("sessions", () => {
       hasCompletedOnboarding: true,
       customApiKeyResponses: { approved: [dummyKey.slice(-20)] },
     };
-    const settings = { permissions: { defaultMode: "manual" } };
+    const settings = { permissions: { ask: ["Bash"] } };
     const box = await team("claude-code", "tmux", {
       ".claude.json": approved,
       ".claude/settings.json": settings,

@@ -60,6 +60,16 @@ export const harnessMistakes: [object, string?][] = [
   [dev({ harness: "codex", description: " " }), "error: `description` of `dev` is blank"],
   [dev({ model: "--help" }), "error: `model` of `dev` must be one line"],
   [dev({ model: "opus", tier: "high" }), "error: `tier` of `dev` cannot be set beside `model`"],
+  [dev({ command: ["sh"] }), 'error: `command` of `dev` needs `harness: "generic"`'],
+  [dev({ harness: "generic", command: [] }), "error: `command` of `dev` names no program"],
+  [dev({ harness: "generic", command: [" ", "x"] }), "error: `command` of `dev` names no program"],
+  [dev({ harness: "generic", command: ["sh"], pool: { min: 3 } })],
+  [dev({ pool: { min: 3, max: 2 } }), "error: `pool` of `dev` has a `min` above its `max`"],
+  [
+    { agents: { dev: agent({ pool: { min: 3 } }), "dev-3": agent() } },
+    "error: `pool` of `dev` would have a session named `dev-3`",
+  ],
+  [{ agents: { dev: agent({ pool: { max: 2 } }), "dev-3": agent() } }],
   [dev({ effort: "" }), "error: `effort` of `dev` must be one line"],
   [
     dev({ denyTools: ["bash"] }),

@@ -30,12 +30,10 @@ describe("a session that keeps crashing", () => {
       await expect.poll(() => first.count("session.crashed")).toBeGreaterThanOrEqual(crashes);
       first.advance(seconds * second);
     }
-    await expect
-      .poll(first.status)
-      .toMatchObject({
-        state: "quarantined",
-        reason: expect.stringMatching(/exited with 7: .*out of cheese$/),
-      });
+    await expect.poll(first.status).toMatchObject({
+      state: "quarantined",
+      reason: expect.stringMatching(/exited with 7: .*out of cheese$/),
+    });
     const times = (await first.events({ types: ["session.crashed", "session.started"] })).map(({ ts }) =>
       Date.parse(ts),
     );

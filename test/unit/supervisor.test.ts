@@ -6,8 +6,6 @@ import { nudgeText } from "../../src/runtime/runner/commands.ts";
 import { isAlive } from "../../src/runtime/sessions/processes.ts";
 import { Sessions } from "../../src/runtime/sessions/sessions.ts";
 import { temporaryFolder } from "../support/cli.ts";
-import { resolveTeam } from "../support/resolve.ts";
-import { agent } from "../support/rosters.ts";
 import { minute, scripted, second, supervisedTeam } from "../support/supervised.ts";
 
 describe("sessions", () => {
@@ -147,16 +145,6 @@ describe("a pool", () => {
     await operator.call("task.close", { id: held.id });
     await after(2 * minute);
     await runs();
-  });
-
-  it.each([
-    [{ pool: { min: 3, max: 2 } }, "`pool` of `dev` has a `min` above its `max`"],
-    [{ pool: { max: 2 } }, "would have a session named `dev-2`, which is an agent"],
-    [{ command: ["sh"] }, 'needs `harness: "generic"`'],
-    [{ harness: "generic", command: [] }, "names no program"],
-  ])("is checked: %j", (keys, message) => {
-    const { problems } = resolveTeam({ dev: agent(keys), "dev-2": agent() });
-    expect(problems.map((it) => it.message)).toEqual([expect.stringContaining(message)]);
   });
 });
 

@@ -122,7 +122,7 @@ export const adapter: Adapter = {
     screen: {
       ready: /^─{20}.*\n❯/m,
       busy: /esc to interrupt/,
-      asking: /esc to cancel.*$/i,
+      asking: /(enter to (confirm|select)|esc to (cancel|decline)).*$/i,
     },
     rateLimit: /^\W*(You've hit your .*limit|API Error.*\b(429|529)\b)/m,
   },

@@ -5,7 +5,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { shellWord } from "../../files/shell.ts";
 import { refuse } from "../../roster/finding.ts";
 import { quote } from "../../roster/text.ts";
-import { endTree } from "./processes.ts";
+import { endTree, isAlive } from "./processes.ts";
 import { type Asked, ask, succeeded } from "./program.ts";
 import { type Attachment, longestPeek, type Observed, type Provider, type Start } from "./provider.ts";
 
@@ -18,6 +18,9 @@ const facts = "#{session_name} #{pane_pid} #{pane_dead} #{pane_dead_status} #{pa
 /** A harness takes an Enter that comes with the text for part of a paste. */
 const beforeEnterMs = 300;
 
+/** tmux may drop what a pane prints just before it dies, which is usually the reason why. */
+const linger = "code=$?; sleep 0.3; exit $code";
+
 /** Without the `=`, `worker-1` would match `worker-10`. */
 function target(name: string): string {
   return `=${name}:`;
@@ -26,8 +29,9 @@ function target(name: string): string {
 function observed(row: string): Observed {
   const [name = "", pid, dead, status, signal] = row.split(" ");
   const exitCode = status ? Number(status) : Number(signal) > 0 ? 128 + Number(signal) : null;
-  // tmux sees the terminal close before it learns how the process ended.
-  return { name, running: dead !== "1" || (exitCode === null && !signal), exitCode, pid: Number(pid) };
+  // The terminal closes a moment before the process ends.
+  const running = dead !== "1" || (exitCode === null && isAlive(Number(pid)));
+  return { name, running, exitCode, pid: Number(pid) };
 }
 
 export class Tmux implements Provider {
@@ -47,7 +51,7 @@ export class Tmux implements Provider {
     await this.stop(name);
     mkdirSync(this.folder, { recursive: true, mode: 0o700 });
     // tmux would expand a `#` in the folder and cut the command at a `;`, so both travel as a variable.
-    const script = `unset ROSTER_START TMUX TMUX_PANE; cd ${shellWord(cwd)} && exec ${command.map(shellWord).join(" ")}`;
+    const script = `unset ROSTER_START TMUX TMUX_PANE; trap : INT QUIT; (cd ${shellWord(cwd)} && exec ${command.map(shellWord).join(" ")}); ${linger}`;
     const whole = { ...env, ROSTER_START: script };
     const names = Object.keys(whole).filter((it) => /^\w+$/.test(it));
     const commands = [
@@ -68,9 +72,11 @@ export class Tmux implements Provider {
   }
 
   async list(): Promise<Observed[]> {
-    const rows = (await this.unlessAbsent([["list-panes", "-a", "-F", facts]])).split("\n").filter(Boolean);
-    // Someone who attached may have opened more panes. The agent's is the first.
-    return rows.map(observed).filter(({ name }, at, all) => all[at - 1]?.name !== name);
+    const panes = await this.panes([]);
+    // tmux may not have collected the exit code yet. The end of another child makes it.
+    return panes.some(({ running, exitCode }) => !running && exitCode === null)
+      ? this.panes([["run-shell", "true"]])
+      : panes;
   }
 
   async send(name: string, line: string): Promise<void> {
@@ -91,6 +97,14 @@ export class Tmux implements Provider {
 
   attach(name: string): Attachment {
     return { command: ["tmux", ...server, "attach-session", "-E", "-t", target(name)], cwd: this.folder };
+  }
+
+  private async panes(first: readonly string[][]): Promise<Observed[]> {
+    const rows = (await this.unlessAbsent([...first, ["list-panes", "-a", "-F", facts]]))
+      .split("\n")
+      .filter(Boolean);
+    // Someone who attached may have opened more panes. The agent's is the first.
+    return rows.map(observed).filter(({ name }, at, all) => all[at - 1]?.name !== name);
   }
 
   private pane(name: string): string {
