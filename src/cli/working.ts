@@ -9,6 +9,7 @@ const mail = (): Promise<typeof import("./commands/mail.ts")> => import("./comma
 
 const priorityFlag: Flag = { flags: "--priority <0-4>", description: "0 is the most urgent; by default, 2" };
 const claimFlag: Flag = { flags: "--claim <number>", description: "refuse unless this claim still stands" };
+const keyFlag: Flag = { flags: "--key <text>", description: "take effect once, however often it is run" };
 const aboutFlag: Flag = { flags: "--task <id>", description: "the task that it is about" };
 
 const details: Flag[] = [
@@ -195,7 +196,7 @@ export const workCommands: readonly Command[] = [
       { flags: "--var <name=value>", description: "set a variable of the formula", repeatable: true },
       { flags: "--on <id>", description: "the task that the formula is to get done" },
       { flags: "--no-convoy", description: "group it in none, and hear nothing of its end" },
-      { flags: "--key <text>", description: "take effect once, however often it is run" },
+      keyFlag,
       { flags: "--dry-run", description: "change nothing, and show what would happen" },
       ...asking,
     ],
@@ -208,6 +209,7 @@ export const workCommands: readonly Command[] = [
     flags: [
       aboutFlag,
       { flags: "--forward <id>", description: "pass on this mail, with its history" },
+      keyFlag,
       ...asking,
     ],
     load: from(mail, "escalate"),

@@ -76,6 +76,20 @@ describeModules("modules/agents.nix", () => {
     expect(found).toEqual([[expect.stringContaining("(dev -> dev)")], []]);
   });
 
+  test("lets a host replace the webhook's reference whole", async () => {
+    const notify = { command: ["tell"], webhook: { env: "HOOK" } };
+    const told = renderRoster(resolveTeam({ dev: agent() }, { notify }).roster);
+    const found = await evaluate(
+      `[ (${messages}) agentRoster.notify ]`,
+      [told],
+      [told, '{ agentRoster.notify.webhook.file = "/run/secrets/hook"; }'],
+    );
+    expect(found).toMatchObject([
+      [[], notify],
+      [[], { command: ["tell"], webhook: { env: null, file: "/run/secrets/hook" } }],
+    ]);
+  });
+
   test("refuses a misspelt option and a written prompt", async () => {
     await expect(evaluate(messages, [team, '{ agents.dev.shel = "zsh"; }'])).rejects.toThrow(
       "does not exist",

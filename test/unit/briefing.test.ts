@@ -64,6 +64,8 @@ describe("the briefing", () => {
     expect(allowed).toContain("mcp__roster-dev__task_claim");
     expect(allowed).not.toContain("mcp__roster-dev__sling");
     expect(allowed).not.toContain("mcp__roster-dev");
+    const { OPENCODE_CONFIG_CONTENT } = (await launch({}, inTeam, "opencode")).env;
+    expect(JSON.parse(OPENCODE_CONFIG_CONTENT).agent.dev.permission["roster-dev_escalate"]).toBe("allow");
     const without = await launch({ denyTools: ["mcp__*"] });
     expect(without.warnings.map(({ message }) => message).join()).toContain("takes away the team's tools");
     expect(without.file("PROMPT.md")).not.toContain("task_claim");

@@ -9,6 +9,7 @@ interface Options extends TeamOptions {
   subject?: string;
   task?: string;
   forward?: string;
+  key?: string;
 }
 
 function sent({ id, to }: Mail): string[] {
@@ -59,6 +60,6 @@ export function archive(options: Options, [id]: [string]): Promise<ExitCode> {
 }
 
 export function escalate(options: Options, [message]: [string]): Promise<ExitCode> {
-  const { task, forward } = options;
-  return report(options, "escalate", { message: textOrStdin(message), task, forward }, sent);
+  const { task, forward, key } = options;
+  return report(options, "escalate", { message: textOrStdin(message), task, forward, key }, sent);
 }
