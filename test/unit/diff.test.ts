@@ -87,10 +87,10 @@ describe("what widens access", () => {
 
   test("keys that the schema does not have yet show up", () => {
     const later = team();
-    Object.assign(later.agents.dev, { pool: { max: 3 }, grants: ["deploy"] });
+    Object.assign(later.agents.dev, { future: { max: 3 }, grants: ["deploy"] });
     expect(compareRosters(team(), later)).toMatchObject({
       widening: [{ path: ["grants"], after: "deploy" }],
-      changes: [{ path: ["pool", "max"], after: 3 }],
+      changes: [{ path: ["future", "max"], after: 3 }],
     });
   });
 });
