@@ -20,6 +20,7 @@
     ./nixos/public-keys.nix
     ./nixos/limits.nix
     ./nixos/run-as.nix
+    ./nixos/runtime
     ./nixos/ledger
     ./nixos/host-file.nix
   ];

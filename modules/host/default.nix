@@ -1,5 +1,5 @@
 # The `roster` command on a host, the same on NixOS and under standalone home-manager.
-# Nothing here is built unless an account has a harness.
+# Nothing here is built unless an account has a harness, or the host runs the team.
 {
   config,
   lib,
@@ -69,7 +69,7 @@ in
       type = types.nullOr types.package;
       default = if builtins.pathExists bundle then pkgs.callPackage ./package.nix { inherit bundle; } else null;
       defaultText = lib.literalMD "`modules/generated/cli.mjs` on nixpkgs' Node";
-      description = "The package with the `roster` command. Used only when an account has a harness.";
+      description = "The package with the `roster` command. Used only when an account has a harness, or the host runs the team.";
     };
 
     programs = lib.mapAttrs programOption harnesses;
@@ -80,13 +80,20 @@ in
       description = "The agents that are deployed here, each with its `name` added.";
     };
 
+    _served = mkOption {
+      type = types.raw;
+      internal = true;
+      default = null;
+      description = "Where systemd runs the team: whose its `sockets` are, and the `settings` as the controller is to see them.";
+    };
+
     _deployed = mkOption {
       type = types.raw;
       internal = true;
       readOnly = true;
       description = "Null, or `project` (the manifest's folder), `roster` (the command for it) and the `harnesses` in use.";
       default =
-        if wired == [ ] || cfg.package == null then
+        if wired == [ ] && cfg._served == null || cfg.package == null then
           null
         else
           import ./deployed.nix { inherit config lib pkgs; } // { harnesses = lib.mapAttrs withProgram inUse; };

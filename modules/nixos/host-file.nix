@@ -18,11 +18,28 @@ let
       secretCopies = "${secretCopies}/${account}";
       publicKeyFile = if import ../home/has-key.nix agent then "${publicKeys}/${account}.pub" else null;
     };
+
+  cfg = config.agentRoster;
+  names = import ./runtime/names.nix;
+  runtime = {
+    inherit (names) state;
+    controller = "${names.controller}.service";
+    secrets = (import ./runtime/credentials.nix lib cfg).files;
+    sockets = map (account: {
+      inherit account;
+      path = names.socketOf account;
+    }) (lib.attrNames cfg._sockets);
+    runners = lib.mapAttrsToList (_: agent: {
+      agent = agent.name;
+      unit = "${names.runnerOf agent.name}.service";
+    }) cfg._runners;
+  };
 in
 {
   environment.etc."agent-roster/host.json".text = builtins.toJSON {
     version = 1;
     inherit (config.agentRoster) host;
     agents = lib.mapAttrs' describe config.agentRoster._accounts;
+    ${if cfg._runs then "runtime" else null} = runtime;
   };
 }

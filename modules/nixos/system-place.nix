@@ -10,6 +10,6 @@ let
   whole =
     system.whole
     ++ words "lib lib64 run tmp var/empty var/lock var/run var/tmp"
-    ++ words "var/lib/agent-roster var/lib/nixos var/lib/private var/lib/systemd";
+    ++ words "var/lib/agent-roster var/lib/agent-roster-controller var/lib/nixos var/lib/private var/lib/systemd";
 in
 lib.elem path itself || lib.any (folder: isWithin path "/${folder}") whole

@@ -5,6 +5,8 @@ import { soundWorkflows } from "../config/workflows.ts";
 import { type Finding, RosterError } from "../roster/finding.ts";
 import { quote } from "../roster/text.ts";
 import { startController } from "../runtime/controller/controller.ts";
+import { takeHandedDoors } from "../runtime/controller/handover.ts";
+import { isDown, standBy, stayDown } from "../runtime/controller/standby.ts";
 import type { TeamConfig } from "../runtime/controller/team.ts";
 import { controllerActor } from "../runtime/work/context.ts";
 import type { CommonOptions, ExitCode } from "./command.ts";
@@ -25,8 +27,16 @@ export async function runController(options: CommonOptions, stateFolder: string)
   // The log may be on the disk that is full.
   process.stderr.removeAllListeners("error").on("error", () => {});
 
-  const isDeployed = options.deployed === true;
-  const runners = { own: ownCommand(options, discoverProject(options.directory).root), remote: isDeployed };
+  const isService = options.deployed === true && process.env.LISTEN_PID === String(process.pid);
+  const doors = isService ? takeHandedDoors(options.directory, log) : [];
+  if (isService && isDown(stateFolder)) {
+    log("the team is down until `roster up`");
+    await standBy(doors, stateFolder);
+    // systemd starts the next process, which finds the team up.
+    return 0;
+  }
+
+  const runners = { own: ownCommand(options, discoverProject(options.directory).root), remote: isService };
   let warnings: Finding[] = [];
   const load = async (): Promise<TeamConfig> => {
     const { project, roster, settings, registry, ...rest } = await loadProject(options);
@@ -35,21 +45,31 @@ export async function runController(options: CommonOptions, stateFolder: string)
     printFindings(warnings, options.directory);
     return { root: project.root, roster, settings, registry, workflows };
   };
-  const { team, stopped, ...started } = await startController({ stateFolder, load, log, runners }).catch(
-    async (error) => {
-      if (error instanceof RosterError) await tell({ errors: error.findings });
-      throw error;
-    },
-  );
+  const { team, stopped, ...started } = await startController({
+    stateFolder,
+    load,
+    doors,
+    log,
+    runners,
+  }).catch(async (error) => {
+    if (error instanceof RosterError) await tell({ errors: error.findings });
+    throw error;
+  });
 
-  // On a host, a signal is a restart by the service manager.
-  for (const signal of ["SIGINT", "SIGTERM"])
-    process.once(signal, () => team.stop({ keepSessions: isDeployed }));
+  let wasSignalled = false;
+  for (const signal of ["SIGINT", "SIGTERM"]) {
+    process.once(signal, () => {
+      wasSignalled = true;
+      // For a service, a signal is a restart.
+      team.stop({ keepSessions: isService });
+    });
+  }
   process.on("SIGHUP", () => team.reload(controllerActor).catch((error: Error) => log(error.message)));
   log(`the controller is running, with its state in ${quote(stateFolder)}`);
   printFindings(started.warnings, options.directory);
   await tell({ warnings: [...warnings, ...started.warnings] });
   await stopped;
+  if (isService && !wasSignalled) stayDown(stateFolder);
   log("the controller has stopped");
   return 0;
 }

@@ -20,6 +20,15 @@ const schema = z.object({
       publicKeyFile: z.string().nullable(),
     }),
   ),
+  runtime: z
+    .object({
+      state: z.string(),
+      controller: z.string(),
+      secrets: z.array(z.string()),
+      sockets: z.array(z.object({ account: z.string(), path: z.string() })),
+      runners: z.array(z.object({ agent: z.string(), unit: z.string() })),
+    })
+    .optional(),
 });
 
 export type Host = z.infer<typeof schema>;

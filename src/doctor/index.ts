@@ -3,6 +3,7 @@ import type { Check } from "./check.ts";
 import { outputs } from "./outputs.ts";
 import { programs } from "./programs.ts";
 import { deployment, prompts } from "./prompts.ts";
+import { runtime } from "./runtime.ts";
 import { secrets } from "./secrets.ts";
 
-export const checks: readonly Check[] = [programs, outputs, secrets, prompts, deployment];
+export const checks: readonly Check[] = [programs, outputs, secrets, prompts, deployment, runtime];

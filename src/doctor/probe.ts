@@ -25,7 +25,7 @@ export function readOrdinaryFile(path: string): Buffer | undefined {
 
 export interface Subject {
   rule: string;
-  agent: string;
+  agent: string | null;
   /** As a message names it: "the prompt of `dev`". */
   what: string;
   file: string;

@@ -52,10 +52,10 @@ const staleness = {
 export async function projectOutputs(loaded: Loaded): Promise<{ wanted: Wanted[]; warnings: Finding[] }> {
   const { project, roster } = loaded;
   const harnesses = await projectFiles(roster, projectHooks(loaded));
-  const command = bundleOutputs(project.root, roster);
+  const workflows = await workflowOutputs(loaded);
+  const command = bundleOutputs(project.root, roster, workflows.paths.length > 0);
   const handlers = command.length > 0 ? await handlerOutputs(loaded) : [];
   const names = sourceFiles(project).some(isCode) ? [namesOutput(roster)] : [];
-  const workflows = await workflowOutputs(loaded);
   const wanted = [
     ...moduleOutputs(project.root),
     ...command,

@@ -4,6 +4,7 @@ import { join } from "node:path";
 import type { Output } from "../files/plan.ts";
 import { unlessMissing } from "../files/system-error.ts";
 import { installedPath } from "../installation.ts";
+import { runtimeSettings } from "../roster/schema/runtime.ts";
 import type { Roster } from "../roster/types.ts";
 
 /** Every file below a shipped folder, by its path from there. */
@@ -36,10 +37,12 @@ export function moduleOutputs(root: string): Output[] {
   }));
 }
 
-/** A host has neither the project nor npm, so the command travels with the modules when an account needs it. */
-export function bundleOutputs(root: string, { agents }: Roster): Output[] {
-  const isNeeded = Object.values(agents).some(
-    ({ harness, account }) => harness !== undefined && account !== false,
+/** A host has neither the project nor npm, so the command travels with the modules when a host needs it. */
+export function bundleOutputs(root: string, roster: Roster, hasWorkflows = false): Output[] {
+  const usesRuntime =
+    hasWorkflows || Object.keys(runtimeSettings).some((key) => Reflect.get(roster, key) !== undefined);
+  const isNeeded = Object.values(roster.agents).some(
+    ({ harness, account }) => account !== false && (usesRuntime || harness !== undefined),
   );
   if (!isNeeded || isOwnRepository(root)) return [];
   return [

@@ -72,6 +72,8 @@ function harnessesOnAHost(): void {
       `((import ${nixPath(join(host.project, "flake.nix"))}).outputs ${inputs}).nixosModules.roster`,
       `{
         agentRoster.programs.claude-code = "${CLAUDE}";
+        # These tests start each session themselves.
+        agentRoster.runtime.enable = false;
         agentRoster.programs.codex = "${CODEX}";
         users.users.ada = { isNormalUser = true; openssh.authorizedKeys.keys = [ "${key}" ]; };
       }`,

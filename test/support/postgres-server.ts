@@ -13,6 +13,7 @@ const bin = [
   ...(process.env.PATH ?? "").split(delimiter),
 ].find((folder) => ["initdb", "postgres"].every((name) => existsSync(join(folder, name))));
 
+export const postgresPrograms = bin;
 export const noPostgres = bin === undefined ? "PostgreSQL's server is not installed" : undefined;
 
 export const password = "correct-horse-battery";

@@ -6,7 +6,7 @@ import { type Finding, failure, RosterError } from "../../roster/finding.ts";
 import { quote } from "../../roster/text.ts";
 import type { TeamApi } from "../../runtime/controller/operations/index.ts";
 import { Client, reach } from "../../runtime/protocol/client.ts";
-import { operatorSocket, stateFolder } from "../../runtime/protocol/places.ts";
+import { isRunByHost, operatorSocket, stateFolder } from "../../runtime/protocol/places.ts";
 import type { CommonOptions, ExitCode } from "../command.ts";
 import { printFindings } from "../findings.ts";
 import { printJson, printLines } from "../terminal.ts";
@@ -46,6 +46,7 @@ async function startDetached(state: string, log: string): Promise<Start> {
 }
 
 export async function run(options: Options): Promise<ExitCode> {
+  if (isRunByHost(options.directory)) return (await import("../host-control.ts")).up(options);
   const state = stateFolder(options.directory);
   if (!options.detach || process.env[detachedVariable]) {
     return (await import("../foreground-controller.ts")).runController(options, state);

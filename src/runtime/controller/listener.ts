@@ -50,7 +50,7 @@ function serve(socket: Socket, owner: Owner, team: Team): void {
   socket.on("close", () => ended.abort());
 }
 
-function bind(server: Server, options: { path: string } | { fd: number }): Promise<void> {
+export function bind(server: Server, options: { path: string } | { fd: number }): Promise<void> {
   return new Promise((resolve, reject) => server.once("error", reject).listen(options, resolve));
 }
 

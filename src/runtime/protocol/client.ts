@@ -2,7 +2,7 @@ import { connect, type Socket } from "node:net";
 import { errorCode, systemCause } from "../../files/system-error.ts";
 import { failure, RosterError, refuse } from "../../roster/finding.ts";
 import { quote } from "../../roster/text.ts";
-import { socketAddress } from "./places.ts";
+import { hostSockets, socketAddress } from "./places.ts";
 import { frame, Lines, longestRequest, type Request, type Response } from "./wire.ts";
 
 /** By the name of each operation, what it takes, streams and returns. */
@@ -17,6 +17,9 @@ interface Pending {
 }
 
 const cutOff = "the controller went away before it answered, so this may or may not have taken effect";
+const onAHost =
+  "only root, the agents and the accounts in agentRoster.runtime.operators have a socket, " +
+  "and only while agent-roster.target is active";
 
 /** Undefined when nobody listens there. */
 export async function reach(path: string): Promise<Socket | undefined> {
@@ -58,10 +61,8 @@ export class Client<Operations extends Api> {
   static async open<Operations extends Api>(path: string, sender?: Sender): Promise<Client<Operations>> {
     const socket = await reach(path);
     if (socket !== undefined) return new Client(socket, sender);
-    return refuse(
-      "connection",
-      `no controller is running at ${quote(path)}; start one with \`roster up --detach\``,
-    );
+    const advice = path.startsWith(hostSockets) ? onAHost : "start one with `roster up --detach`";
+    return refuse("connection", `no controller is running at ${quote(path)}; ${advice}`);
   }
 
   async call<Name extends keyof Operations & string>(

@@ -1,5 +1,6 @@
 // Where a team's state and socket are. Every command that talks to the controller starts here, so it stays light.
 import { closeSync, existsSync, openSync } from "node:fs";
+import { userInfo } from "node:os";
 import { basename, dirname, join, resolve } from "node:path";
 import { discoverProject } from "../../config/discover.ts";
 import { userFolder } from "../../config/user-folders.ts";
@@ -32,9 +33,27 @@ export function operatorSocket(state: string): string {
   return join(state, "operator.sock");
 }
 
-/** A session and an account on a host are told their socket. */
+/** Where the NixOS module has systemd make a socket for each account. */
+export const hostSockets = "/run/agent-roster/sockets";
+
+/** Says whose those sockets are. Only the project of a host that runs the team has it. */
+export function hostSocketsFile(directory: string): string {
+  return join(directory, "host-sockets.json");
+}
+
+/** Whether systemd runs this project's controller. A state folder of one's own is for a controller of one's own. */
+export function isRunByHost(directory: string): boolean {
+  return !process.env.ROSTER_STATE_DIR && existsSync(hostSocketsFile(directory));
+}
+
+export function accountSocket(): string {
+  return join(hostSockets, `${userInfo().username}.sock`);
+}
+
+/** A session is told its socket, and an account on a host has one. */
 export function ownSocket(directory: string): string {
-  return process.env.ROSTER_SOCKET || operatorSocket(stateFolder(directory));
+  if (process.env.ROSTER_SOCKET) return process.env.ROSTER_SOCKET;
+  return isRunByHost(directory) ? accountSocket() : operatorSocket(stateFolder(directory));
 }
 
 /** In an agent's session, that agent is asking. */

@@ -16,6 +16,12 @@ export interface Fault {
   message: string;
 }
 
+/** The answer to everything on a host, from `roster down` to `roster up`. */
+export const teamIsDown: Fault = {
+  rule: "down",
+  message: "the team is down; an operator brings it back with `roster up`",
+};
+
 /** Any number of items, then one result or error. An error about a line that was no request has the id null. */
 export type Response =
   | { id: number; item: unknown }

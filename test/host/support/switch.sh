@@ -48,14 +48,18 @@ fi
 export NIXOS_ACTION=$action
 [[ ${NIXOS_NO_CHECK-} == 1 ]] || "$system/pre-switch-checks" "$system" "$action"
 
-# Only a running unit is stopped or restarted, and only if its file changed or went.
-stop=() restart=() start=()
+# Only a running unit is stopped or restarted, and only if its file changed or went. A changed socket or target is left alone.
+stop=() reload=() restart=() start=()
 while read -r file; do
   unit=${file##*/}
   systemctl is-active --quiet "$unit" || continue
   new=$(jq -r --arg target "systemd/system/$unit" '.etc[] | select(.target == $target).source' "$manifest")
   if [[ -z $new ]]; then
     stop+=("$unit")
+  elif [[ $unit == *.socket || $unit == *.target ]]; then
+    continue
+  elif cmp -s <(grep -v ^X-Reload-Triggers= "$file") <(grep -v ^X-Reload-Triggers= "$new"); then
+    reload+=("$unit")
   elif grep -qx X-RestartIfChanged=false "$new"; then
     continue
   elif grep -qx X-StopIfChanged=false "$new"; then
@@ -71,8 +75,12 @@ systemctl reset-failed
 systemctl daemon-reload
 # NixOS counts these two statuses, a bad line and a path that cannot be made, as success.
 systemd-tmpfiles --create --remove --exclude-prefix=/dev || [[ $? == 65 || $? == 73 ]]
+((${#reload[@]} == 0)) || systemctl reload "${reload[@]}" || true
 ((${#restart[@]} == 0)) || systemctl restart "${restart[@]}" || true
-# Starting the target again starts whatever it wants that is not running.
+# Starting a target again starts whatever it wants that is not running.
+for target in $(jq -r '.etc[].target | capture("^systemd/system/(?<unit>[^/]+[.]target)$").unit' "$manifest"); do
+  if systemctl is-active --quiet "$target"; then start+=("$target"); fi
+done
 systemctl start multi-user.target "${start[@]}" || true
 while [[ -n $(systemctl list-jobs --no-legend) ]]; do sleep 0.1; done
 

@@ -6,6 +6,7 @@
     ./activation.nix
     ./etc.nix
     ./inert.nix
+    ./postgresql.nix
     ./privileges.nix
     ./sshd.nix
     ./systemd.nix

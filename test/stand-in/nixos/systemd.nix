@@ -1,4 +1,4 @@
-# After nixos/lib/systemd-unit-options.nix and systemd-lib.nix: services and slices, and the unit files made from them.
+# After nixos/lib/systemd-unit-options.nix and systemd-lib.nix: services, sockets, targets and slices, and the unit files made from them.
 {
   config,
   lib,
@@ -28,17 +28,43 @@ let
   relations = {
     after = "After";
     before = "Before";
+    partOf = "PartOf";
     requires = "Requires";
     wants = "Wants";
   };
 
-  service =
-    { name, config, ... }:
+  # Each option, and the key that names a file of its items.
+  triggers = {
+    restartTriggers = "X-Restart-Triggers";
+    reloadTriggers = "X-Reload-Triggers";
+  };
+
+  common =
+    { config, ... }:
+    let
+      whenSet =
+        keys: text: lib.concatMapAttrs (name: key: lib.optionalAttrs (config.${name} != [ ]) { ${key} = text key config.${name}; }) keys;
+    in
     {
       options = lib.mapAttrs (_: _: unitNames) relations // {
         description = option types.singleLineStr "";
         wantedBy = unitNames;
         unitConfig = option (types.attrsOf setting) { };
+        restartTriggers = option (types.listOf types.unspecified) [ ];
+        reloadTriggers = option (types.listOf setting) [ ];
+      };
+
+      config.unitConfig =
+        whenSet relations (_: toString)
+        // whenSet triggers (key: items: "${pkgs.writeText key (toString items)}")
+        // lib.optionalAttrs (config.description != "") { Description = config.description; };
+    };
+
+  service =
+    { name, config, ... }:
+    {
+      imports = [ common ];
+      options = {
         serviceConfig = option (types.attrsOf setting) { };
         environment = option (with types; attrsOf (nullOr (oneOf [ str path package ]))) { };
         path = option (with types; listOf (either package str)) [ ];
@@ -50,16 +76,19 @@ let
       config = {
         path = lib.mkAfter (with pkgs; [ coreutils findutils gnugrep gnused systemd ]);
         environment.PATH = lib.makeBinPath config.path;
-        unitConfig =
-          lib.concatMapAttrs (
-            relation: key: lib.optionalAttrs (config.${relation} != [ ]) { ${key} = toString config.${relation}; }
-          ) relations
-          // lib.optionalAttrs (config.description != "") { Description = config.description; };
         serviceConfig.ExecStart = lib.mkIf (config.script != "") (
           toString (pkgs.writeShellScript "${name}-start" "set -e\n${config.script}")
         );
       };
     };
+
+  socket = {
+    imports = [ common ];
+    options = {
+      listenStreams = option (types.listOf types.str) [ ];
+      socketConfig = option (types.attrsOf setting) { };
+    };
+  };
 
   slice.options = {
     overrideStrategy = option (types.enum [ "asDropinIfExists" "asDropin" ]) "asDropinIfExists";
@@ -68,10 +97,9 @@ let
 
   render = lib.generators.toINI { listsAsDuplicateKeys = true; };
 
-  unitFile =
-    name: unit:
-    pkgs.writeTextDir "${name}.service" (render {
-      Unit = unit.unitConfig;
+  # By kind of unit, its sections after [Unit].
+  sections = {
+    service = unit: {
       Service = unit.serviceConfig // {
         Environment =
           lib.mapAttrsToList (key: value: builtins.toJSON "${key}=${value}") (
@@ -81,13 +109,20 @@ let
         X-RestartIfChanged = unit.restartIfChanged;
         X-StopIfChanged = unit.stopIfChanged;
       };
-    });
+    };
+    socket = unit: { Socket = unit.socketConfig // { ListenStream = unit.listenStreams; }; };
+    target = _: { };
+  };
 
   links =
-    name: unit:
-    lib.genAttrs (map (folder: "systemd/system/${folder}${name}.service") (
+    kind: name: unit:
+    let
+      file = "${name}.${kind}";
+      folder = pkgs.writeTextDir file (render ({ Unit = unit.unitConfig; } // sections.${kind} unit));
+    in
+    lib.genAttrs (map (place: "systemd/system/${place}${file}") (
       [ "" ] ++ map (wanting: "${wanting}.wants/") unit.wantedBy
-    )) (_: { source = "${unitFile name unit}/${name}.service"; });
+    )) (_: { source = "${folder}/${file}"; });
 
   sliceFile =
     name: unit:
@@ -103,10 +138,13 @@ in
     package = option types.package pkgs.systemd;
     slices = option (types.attrsOf (types.submodule slice)) { };
     services = option (types.attrsOf (types.submodule service)) { };
+    sockets = option (types.attrsOf (types.submodule socket)) { };
+    targets = option (types.attrsOf (types.submodule common)) { };
     # home-manager's module names it. No unit file is made from it.
     user.services = option (types.attrsOf (types.submodule service)) { };
   };
 
   config.environment.etc =
-    lib.concatMapAttrs links config.systemd.services // lib.concatMapAttrs sliceFile config.systemd.slices;
+    lib.concatMapAttrs (kind: _: lib.concatMapAttrs (links kind) config.systemd."${kind}s") sections
+    // lib.concatMapAttrs sliceFile config.systemd.slices;
 }

@@ -1,0 +1,64 @@
+# The controller has an account of its own and no privilege. What it needs of root, systemd hands it.
+{
+  config,
+  lib,
+  pkgs,
+  ...
+}:
+let
+  cfg = config.agentRoster;
+  names = import ./names.nix;
+  jobs = import ../root-jobs.nix { inherit lib pkgs; };
+  sockets = map (account: "${names.socketUnitOf account}.socket") (lib.attrNames cfg._sockets);
+
+  # No MemoryDenyWriteExecute: Node compiles as it runs.
+  hardening = import ./hardening.nix // {
+    ProtectHome = true;
+    ProtectClock = true;
+    ProtectHostname = true;
+    ProtectKernelLogs = true;
+    ProtectKernelTunables = true;
+    RemoveIPC = true;
+    RestrictNamespaces = true;
+    RestrictSUIDSGID = true;
+    SystemCallArchitectures = "native";
+    SystemCallFilter = "@system-service @pkey";
+    UMask = "0077";
+  };
+in
+{
+  config = lib.mkIf cfg._runs {
+    users.users.${names.account} = {
+      isSystemUser = true;
+      group = names.account;
+      description = "Controller of agent-roster";
+      home = names.state;
+    };
+    users.groups.${names.account} = { };
+
+    systemd.services.${names.controller} = jobs.following sockets // {
+      description = "Controller of agent-roster";
+      wantedBy = [ "${names.target}.target" ];
+      partOf = [ "${names.target}.target" ];
+      # A switch would otherwise stop the sockets too, and requests would be refused where they can wait.
+      stopIfChanged = false;
+      # For a notification's command.
+      path = [ "/run/current-system/sw" ];
+      environment.ROSTER_STATE_DIR = names.state;
+      unitConfig.StartLimitIntervalSec = 0;
+      serviceConfig = lib.mapAttrs (_: lib.mkDefault) hardening // {
+        ExecStart = "${lib.getExe cfg._deployed.roster} up";
+        User = names.account;
+        StateDirectory = baseNameOf names.state;
+        StateDirectoryMode = "0700";
+        WorkingDirectory = names.state;
+        LoadCredential = (import ./credentials.nix lib cfg).load;
+        # It ends of its own accord to go from up to down and back.
+        Restart = "always";
+        RestartSec = lib.mkDefault "200ms";
+        RestartSteps = lib.mkDefault 8;
+        RestartMaxDelaySec = lib.mkDefault "5s";
+      };
+    };
+  };
+}

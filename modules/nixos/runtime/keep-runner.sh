@@ -1,0 +1,14 @@
+# shellcheck shell=bash
+# Usage: keep-runner <roster> <agent>
+# The service's main process. A runner that crashes, or that a reload replaces, leaves its sessions to the next one.
+runner=
+trap '[[ -z $runner ]] || kill "$runner"' HUP
+
+while true; do
+  "$1" host runner "$2" &
+  runner=$!
+  # A signal ends the wait early.
+  while kill -0 "$runner" 2>/dev/null; do wait "$runner"; done
+  runner=
+  sleep 1
+done

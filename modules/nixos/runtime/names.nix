@@ -1,0 +1,13 @@
+# The runtime's account, units and paths.
+rec {
+  account = "agent-roster";
+  controller = "agent-roster-controller";
+  target = "agent-roster";
+  runnerOf = agent: "agent-roster-runner-${agent}";
+  socketUnitOf = account: "agent-roster-socket-${account}";
+
+  state = "/var/lib/${controller}";
+  credentials = "/run/credentials/${controller}.service";
+  # The command finds it by itself, in src/runtime/protocol/places.ts.
+  socketOf = account: "/run/agent-roster/sockets/${account}.sock";
+}

@@ -1,0 +1,106 @@
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { describeModules, repository } from "../support/nix.ts";
+import { homeManagerModule, nixosSystem, nixPath, readConfig, rosterModule } from "../support/nixos.ts";
+import { agent } from "../support/rosters.ts";
+
+const FAILED = "map (each: each.message) (builtins.filter (each: !each.assertion) config.assertions)";
+const UNITS = `builtins.filter (name: builtins.match "agent-roster-(controller|runner-.*|socket-.*)" name != null)
+  (builtins.attrNames (config.systemd.services // config.systemd.sockets))`;
+const WITH_COMMAND = "{ agentRoster.package = pkgs.jq; }";
+const dev = agent({ harness: "generic" });
+
+const host = (agents: object, ...modules: string[]) =>
+  nixosSystem([
+    homeManagerModule,
+    "{ home-manager.useGlobalPkgs = true; }",
+    nixPath(join(repository, "modules/nixos.nix")),
+    rosterModule(agents),
+    ...modules,
+  ]);
+
+/** One expression of several hosts, in one evaluation. */
+const ofEach = (hosts: Record<string, string>, expression: string) =>
+  readConfig(
+    "{ config = null; }",
+    `{ ${Object.entries(hosts)
+      .map(([name, system]) => `${name} = let inherit (${system}) config; in ${expression};`)
+      .join("\n")} }`,
+  );
+
+const workflow = (path: string, toml: string) =>
+  `{ _agentRosterWorkflows."${path}" = builtins.toFile "workflow.toml" ${JSON.stringify(toml)}; }`;
+
+describeModules("the runtime in the NixOS module", () => {
+  test("a harness, a workflow or a setting switches it on, and the option has the last word", async () => {
+    const plain = { a: agent(), b: agent() };
+    const hosts = {
+      plain: host(plain, WITH_COMMAND),
+      harness: host({ ...plain, b: dev }, WITH_COMMAND),
+      setting: host(plain, WITH_COMMAND, "{ agentRoster.retention.eventDays = 1; }"),
+      order: host(plain, WITH_COMMAND, workflow("orders/x.toml", '[order]\nagent = "@a"')),
+      check: host(
+        plain,
+        WITH_COMMAND,
+        workflow("formulas/x.toml", "steps = [{ children = [{ check = {} }] }]"),
+      ),
+      on: host(plain, WITH_COMMAND, "{ agentRoster.runtime.enable = true; }"),
+      off: host({ dev }, WITH_COMMAND, "{ agentRoster.runtime.enable = false; }"),
+    };
+    const units = (...runners: string[]) =>
+      ["controller", ...runners.map((it) => `runner-${it}`), "socket-a", "socket-b", "socket-root"].map(
+        (name) => `agent-roster-${name}`,
+      );
+    expect(await ofEach(hosts, UNITS)).toEqual({
+      plain: [],
+      harness: units("b"),
+      setting: units(),
+      order: units("a"),
+      check: units("a", "b"),
+      on: units(),
+      off: [],
+    });
+  });
+
+  test("each mistake is named", async () => {
+    const operators = `{
+      agentRoster.humans = [ "ada" "bob" "cy" "di" ];
+      agentRoster.runtime.operators = { owner = "dev"; dev = "ada"; bob = "ada"; cy = "agent-roster"; di = "ghost"; };
+      users.users.ada.isNormalUser = true;
+    }`;
+    const { wrong, bare } = await ofEach(
+      {
+        wrong: host({ dev, far: agent({ host: "other" }) }, WITH_COMMAND, operators),
+        bare: host({ a: agent() }, "{ agentRoster.runtime.enable = true; }"),
+      },
+      `{ failed = ${FAILED}; inherit (config) warnings; }`,
+    );
+    expect(wrong.failed).toEqual([
+      expect.stringContaining("operators.bob is ada, which is the account of ada too"),
+      expect.stringContaining('operators.cy is "agent-roster", which cannot be'),
+      expect.stringContaining("operators.dev names neither the mediator nor"),
+      expect.stringContaining("operators.owner is the account of the agent dev"),
+    ]);
+    expect(wrong.warnings.sort()).toEqual([
+      expect.stringContaining('declares no user "ghost"'),
+      expect.stringContaining("work for far will not leave this host"),
+    ]);
+    expect(bare.failed).toEqual([expect.stringContaining("the runtime needs the roster command")]);
+  });
+
+  test("a person's namesake is an operator by default only if it is a person's account", async () => {
+    const people = `{
+      agentRoster.humans = [ "ada" "bob" "cy" "build" "absent" ];
+      agentRoster.runtime.operators.bob = null;
+      users.users = lib.genAttrs [ "owner" "ada" "bob" "eve" ] (_: { isNormalUser = true; })
+        // { cy = { isSystemUser = true; group = "users"; }; };
+    }`;
+    const system = host({ dev: { ...dev, account: { name: "build" } } }, WITH_COMMAND, people);
+    expect(await readConfig(system, "config.agentRoster._sockets")).toEqual({
+      root: { operator: true },
+      owner: { member: "owner", operator: true },
+      ada: { member: "ada", operator: true },
+      build: { member: "dev", operator: false },
+    });
+  });
+});
