@@ -1,4 +1,5 @@
 import { fileURLToPath } from "node:url";
+import type {} from "vitest";
 
 /** The root of this repository. */
 export const repository = fileURLToPath(new URL("../..", import.meta.url)).replace(/\/$/, "");

@@ -5,9 +5,7 @@ import { printFindings } from "../findings.ts";
 import { withProgress } from "../progress.ts";
 import { count, note, printJson, printLines } from "../terminal.ts";
 
-interface Options extends CommonOptions, GenerateOptions {
-  watch?: boolean;
-}
+type Options = CommonOptions & GenerateOptions & { watch?: boolean };
 
 const done = { create: "created", update: "updated", delete: "deleted" };
 

@@ -1,7 +1,7 @@
 import { nativeProvider } from "../../roster/rules/providers.ts";
 import type { HarnessId } from "../../roster/schema/harness.ts";
 import { largeMap } from "../../roster/text.ts";
-import type { Roster } from "../../roster/types.ts";
+import type { Agent, Roster } from "../../roster/types.ts";
 import type { Loss } from "../adapter.ts";
 import { lossIf } from "../losses.ts";
 import type { Named } from "./wiring.ts";
