@@ -1,5 +1,5 @@
 // One suite for every provider, on real processes.
-import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { execa } from "execa";
 import { describe, expect, it, onTestFinished, vi } from "vitest";
@@ -133,6 +133,18 @@ it.skipIf(!process.env.CI && lacks.tmux)("types into a tmux session that someone
   await shows("a", "got <hello>");
 });
 
+it.skipIf(!process.env.CI && lacks.tmux)(
+  "does not take tmux's sessions for dead when tmux cannot be found",
+  async () => {
+    const { start, sessions } = place("tmux");
+    await start("a", echo);
+    vi.stubEnv("PATH", "/nowhere");
+    const listed = await sessions.list().catch(String);
+    vi.unstubAllEnvs();
+    expect(listed).toContain("cannot run `tmux`");
+  },
+);
+
 it("takes a script that fails or talks nonsense for no answer, never for an empty list", async () => {
   const folder = temporaryFolder();
   const exec = join(folder, "script");
@@ -148,6 +160,12 @@ it("takes a script that fails or talks nonsense for no answer, never for an empt
     becomes(body);
     await expect(sessions.list()).rejects.toThrow(message);
   }
+  rmSync(exec);
+  await expect(sessions.list()).rejects.toThrow("cannot run");
+  becomes("exit 0");
+  await sessions.list();
+  rmSync(exec);
+  expect(await sessions.list()).toEqual([]);
 });
 
 it("names a session so that its agent can be told from the name alone", () => {
@@ -157,4 +175,12 @@ it("names a session so that its agent can be told from the name alone", () => {
   }
   expect(sessionId({ agent: "dev", slot: 2, life: 7 })).toBe("dev-2#7");
   expect(lifeNamed("0")).toBeUndefined();
+});
+
+it("falls back to subprocesses where tmux is not installed, unless it was asked for", async () => {
+  const sessions = new Sessions(temporaryFolder());
+  vi.stubEnv("PATH", "/nowhere");
+  onTestFinished(() => void vi.unstubAllEnvs());
+  expect(sessions.choose(undefined)).toBe(sessions.choose("subprocess"));
+  expect(() => sessions.choose("tmux")).toThrow("`tmux` is not on the PATH");
 });

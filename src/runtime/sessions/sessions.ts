@@ -24,6 +24,7 @@ export class Sessions {
   private listing: Promise<unknown> = Promise.resolve();
   private nextListing: Promise<Observed[]> | undefined;
   private timer: NodeJS.Timeout | undefined;
+  private readonly starts = { begun: 0, ended: 0 };
   private stirredAt = performance.now();
 
   constructor(folder: string) {
@@ -42,10 +43,17 @@ export class Sessions {
 
   async start(choice: ProviderChoice, name: string, start: Start): Promise<void> {
     const provider = this.choose(choice);
-    if (typeof choice === "object" && !this.scripts().includes(choice.exec)) {
-      writeAtomically(join(this.folder, "scripts.json"), JSON.stringify([...this.scripts(), choice.exec]));
+    this.starts.begun++;
+    try {
+      if (typeof choice === "object" && !this.scripts().includes(choice.exec)) {
+        // One that cannot list its sessions would leave every agent's unknown.
+        await provider.list();
+        this.keepScripts([...this.scripts(), choice.exec]);
+      }
+      await provider.start(name, start);
+    } finally {
+      this.starts.ended++;
     }
-    await provider.start(name, start);
     this.stir();
   }
 
@@ -73,6 +81,7 @@ export class Sessions {
   async stopAll(): Promise<number> {
     const all = await this.list();
     await Promise.all(all.map(({ name }) => this.stop(name)));
+    await this.list();
     return all.filter(({ running }) => running).length;
   }
 
@@ -92,18 +101,28 @@ export class Sessions {
     return new Exec(script, join(this.folder, "exec"));
   }
 
-  /** Every script that has started a session here, and is still there to be asked. */
+  /** The scripts that may have sessions here. */
   private scripts(): string[] {
-    const text = unlessMissing(() => readFileSync(join(this.folder, "scripts.json"), "utf8"));
-    return JSON.parse(text ?? "[]").filter((script: string) => isInstalled(script, process.env));
+    return JSON.parse(unlessMissing(() => readFileSync(join(this.folder, "scripts.json"), "utf8")) ?? "[]");
+  }
+
+  private keepScripts(scripts: readonly string[]): void {
+    writeAtomically(join(this.folder, "scripts.json"), JSON.stringify([...new Set(scripts)]));
   }
 
   private async listAll(): Promise<Observed[]> {
-    const { tmux, subprocess } = this.builtIn;
-    const scripts = this.scripts().map((script) => this.exec(script));
     const found: typeof this.known = new Map();
-    for (const provider of [...(isInstalled("tmux", process.env) ? [tmux] : []), subprocess, ...scripts]) {
-      for (const observed of await provider.list()) found.set(observed.name, { ...observed, provider });
+    const hasAny = async (provider: Provider): Promise<boolean> => {
+      const all = await provider.list();
+      for (const observed of all) found.set(observed.name, { ...observed, provider });
+      return all.length > 0;
+    };
+    const startsBefore = this.starts.ended;
+    for (const provider of Object.values(this.builtIn)) await hasAny(provider);
+    for (const script of this.scripts()) {
+      // Forgotten, so that it can be deleted, unless a start may have crossed this listing.
+      const isDone = !(await hasAny(this.exec(script))) && this.starts.begun === startsBefore;
+      if (isDone) this.keepScripts(this.scripts().filter((it) => it !== script));
     }
     const ended = [...this.known.values()].filter(
       ({ name, running }) => running && !found.get(name)?.running,

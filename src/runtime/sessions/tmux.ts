@@ -1,10 +1,11 @@
 // Sessions in a tmux server of their own, which reads no config of the user's.
-import { existsSync, mkdirSync } from "node:fs";
+import { mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { shellWord } from "../../files/shell.ts";
 import { refuse } from "../../roster/finding.ts";
 import { quote } from "../../roster/text.ts";
+import { reach } from "../protocol/client.ts";
 import { endTree, isAlive } from "./processes.ts";
 import { type Asked, ask, succeeded } from "./program.ts";
 import { type Attachment, longestPeek, type Observed, type Provider, type Start } from "./provider.ts";
@@ -124,7 +125,10 @@ export class Tmux implements Provider {
   }
 
   private async unlessAbsent(commands: readonly string[][], input?: string): Promise<string> {
-    if (!existsSync(join(this.folder, socket))) return "";
+    // With no server, tmux need not be installed. With one, its absence is no answer.
+    const connection = await reach(join(this.folder, socket));
+    if (connection === undefined) return "";
+    connection.destroy();
     const asked = await this.run(commands, { input });
     return asked.exitCode !== 0 && isAbsent.test(asked.stderr) ? "" : succeeded("tmux", asked);
   }

@@ -22,7 +22,6 @@ let
     shellcheck = "shellcheck";
     statix = "statix";
     systemd = "systemctl loginctl";
-    tmux = "tmux";
   };
 
   coreutils = pkgs.linkPrograms "coreutils-links" (words ''
