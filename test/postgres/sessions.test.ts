@@ -1,0 +1,47 @@
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { nudgeText } from "../../src/runtime/runner/commands.ts";
+import { temporaryFolder, writeFiles } from "../support/cli.ts";
+import { describePostgres } from "../support/postgres.ts";
+import { minute, scripted, supervisedTeam } from "../support/supervised.ts";
+
+describePostgres("sessions on PostgreSQL", (server) => {
+  async function shared() {
+    const folder = temporaryFolder();
+    writeFiles(folder, { url: (await server.database()).url });
+    return { store: { postgres: { file: join(folder, "url") } } };
+  }
+
+  test("work and a suspension from one host reach the session on another", async () => {
+    const settings = await shared();
+    const on = (host: string) =>
+      supervisedTeam({ ...scripted, host: "far", pool: {} }, { settings, runners: { host } });
+    const [near, far] = [await on("near"), await on("far")];
+    await near.task();
+    await far.shows(nudgeText);
+    expect((await near.status()).sessions).toMatchObject([{ id: "dev#1", host: "far" }]);
+    await expect(near.screen()).rejects.toThrow("it runs on `far`");
+    await near.operator.call("session.suspend", { agent: "dev" });
+    await near.runs();
+    await near.operator.call("session.resume", { agent: "dev" });
+    await near.runs("dev#2");
+  });
+
+  test("an outage shows in a watched status, and ends no session", async () => {
+    const { operator, runs, shows, after, task } = await supervisedTeam(scripted, {
+      settings: await shared(),
+    });
+    await shows("launched dev#1");
+    const seen = [];
+    operator.call("status", { watch: true }, ({ store }) => seen.push(store.reachable)).catch(() => {});
+    await expect.poll(() => seen.at(-1)).toBe(true);
+    await server.stop();
+    await expect.poll(() => seen.at(-1)).toBe(false);
+    await server.start();
+    await expect.poll(() => seen.at(-1)).toBe(true);
+    await task();
+    await after(minute);
+    await shows(nudgeText);
+    await runs("dev#1");
+  });
+});
