@@ -5,7 +5,7 @@ import { soundWorkflows } from "../config/workflows.ts";
 import { type Finding, RosterError } from "../roster/finding.ts";
 import { quote } from "../roster/text.ts";
 import { startController } from "../runtime/controller/controller.ts";
-import { takeHandedDoors } from "../runtime/controller/handover.ts";
+import { takeHandover } from "../runtime/controller/handover.ts";
 import { isDown, standBy, stayDown } from "../runtime/controller/standby.ts";
 import type { TeamConfig } from "../runtime/controller/team.ts";
 import { controllerActor } from "../runtime/work/context.ts";
@@ -28,7 +28,7 @@ export async function runController(options: CommonOptions, stateFolder: string)
   process.stderr.removeAllListeners("error").on("error", () => {});
 
   const isService = options.deployed === true && process.env.LISTEN_PID === String(process.pid);
-  const doors = isService ? takeHandedDoors(options.directory, log) : [];
+  const { doors = [], withRunners } = isService ? takeHandover(options.directory, log) : {};
   if (isService && isDown(stateFolder)) {
     log("the team is down until `roster up`");
     await standBy(doors, stateFolder);
@@ -36,7 +36,11 @@ export async function runController(options: CommonOptions, stateFolder: string)
     return 0;
   }
 
-  const runners = { own: ownCommand(options, discoverProject(options.directory).root), remote: isService };
+  const runners = {
+    own: ownCommand(options, discoverProject(options.directory).root),
+    remote: isService,
+    expected: withRunners,
+  };
   let warnings: Finding[] = [];
   const load = async (): Promise<TeamConfig> => {
     const { project, roster, settings, registry, ...rest } = await loadProject(options);

@@ -231,6 +231,8 @@ describeHost("the runtime on a host", () => {
 
     orderFor("qa");
     await host.rollBack();
+    const ended = () => as("ada", "roster events --type session.stopped --subject ops");
+    await expect.poll(ended, patiently).toContain("its runner has been removed");
     expect(await as("root", `ls ${SOCKETS}; systemctl list-units --plain 'agent-roster-*'`)).not.toMatch(
       /\b(ops|audit)\b/,
     );

@@ -54,7 +54,7 @@ in
 
     (lib.mkIf cfg._runs {
       agentRoster._served = {
-        sockets = cfg._sockets;
+        sockets = lib.mapAttrs (account: owner: owner // { runner = cfg._runners ? ${account}; }) cfg._sockets;
         inherit (import ./credentials.nix lib cfg) settings;
       };
 

@@ -24,6 +24,8 @@ export interface RunnerOptions {
   own?: OwnCommand;
   /** Each runner is a process that connects. Otherwise they all live in the controller's. */
   remote?: boolean;
+  /** The only agents whose runners will ever connect, where that is known. */
+  expected?: readonly string[] | undefined;
   /** This machine's name, where other hosts' controllers use the store too. */
   host?: string;
 }
@@ -44,6 +46,7 @@ export class Runners {
   /** Undefined when the store is this controller's alone. */
   readonly host: string | undefined;
   private readonly own: OwnCommand | undefined;
+  private readonly expected: RunnerOptions["expected"];
   private readonly stateFolder: string;
   private readonly project: () => Project;
   private readonly sessions: Sessions;
@@ -54,7 +57,7 @@ export class Runners {
   constructor(
     stateFolder: string,
     project: () => Project,
-    { own, remote = false, host }: RunnerOptions = {},
+    { own, remote = false, host, expected }: RunnerOptions = {},
   ) {
     [this.stateFolder, this.project, this.own, this.isRemote, this.host] = [
       stateFolder,
@@ -63,6 +66,7 @@ export class Runners {
       remote,
       host,
     ];
+    this.expected = expected;
     this.sessions = new Sessions(sessionsFolder(stateFolder));
     setMaxListeners(0, this.closing.signal);
   }
@@ -74,6 +78,11 @@ export class Runners {
     if (this.isRemote) return this.links.has(agent);
     const home = agents[agent]?.host;
     return this.host === undefined || home === undefined || [this.host, hostname()].includes(home);
+  }
+
+  /** Its runner has been removed, and the service manager has ended all that it ran. */
+  isGone(agent: string): boolean {
+    return this.expected !== undefined && !this.expected.includes(agent);
   }
 
   /** Also for an agent that has left the roster, whose sessions are still to be stopped. */

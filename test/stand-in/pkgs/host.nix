@@ -7,7 +7,6 @@ in
   acl = pkgs.linkPrograms "acl" [ "setfacl" ];
   getent = pkgs.linkPrograms "getent" [ "getent" ];
   procps = pkgs.linkPrograms "procps" [ "pgrep" "pkill" ];
-  tmux = pkgs.linkPrograms "tmux" [ "tmux" ];
   util-linux = pkgs.linkPrograms "util-linux" [ "flock" "setpriv" ];
 
   bashInteractive = loginShell "bash" pkgs.bash;

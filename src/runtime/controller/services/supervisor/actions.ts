@@ -127,6 +127,17 @@ export async function stop(post: Post, session: SessionRecord, reason: string): 
   }));
 }
 
+/** For sessions that ended with their runner, which will never come back to say so. */
+export async function writeOff(post: Post): Promise<void> {
+  const reason = "its runner has been removed";
+  for (const session of (await post.standing()).sessions)
+    await end(post, session, (before) => ({
+      standing: without(before, session),
+      happening: "stopped",
+      reason,
+    }));
+}
+
 async function bury(
   post: Post,
   situation: Situation,

@@ -10,7 +10,7 @@ import { type Standing, standingOf, suspensions } from "../../../patrol/standing
 import { wantedOf } from "../../../patrol/wanted.ts";
 import type { Sighting } from "../../../runner/commands.ts";
 import { isAgent } from "../../../work/delegation.ts";
-import { perform, stop } from "./actions.ts";
+import { perform, stop, writeOff } from "./actions.ts";
 import { Post } from "./post.ts";
 
 /** More than any pool needs in a row. Only a runner that contradicts itself comes near it. */
@@ -66,6 +66,7 @@ export class Keeper extends Post {
   }
 
   private async round(): Promise<number> {
+    if (!this.isRetired && this.team.runners.isGone(this.agent)) return writeOff(this).then(() => Infinity);
     for (let step = 0; step < mostSteps; step++) {
       if (this.isRetired || this.team.runners.of(this.agent) === undefined) return Infinity;
       const situation = await this.survey();
