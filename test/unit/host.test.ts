@@ -42,6 +42,17 @@ describe("the one-file bundle", () => {
     expect((await team.json(["gen"])).changes).toContainEqual({ action: "delete", path: BUNDLE });
   });
 
+  test.each([
+    ["a setting", jsonProject({ dev: agent() }, { retention: {} })],
+    [
+      "an order",
+      { ...jsonProject(), "orders/x.toml": '[order]\ntrigger = "manual"\nagent = "dev"\nexec = "true"' },
+    ],
+  ])("is written with no harness, for %s of the runtime", async (_, files) => {
+    const { changes } = await project(files).json(["gen", "--trust"]);
+    expect(changes).toContainEqual({ action: "create", path: BUNDLE });
+  });
+
   test("is small, names no path of the build, and carries its licences", () => {
     const text = readFileSync(bundle, "utf8");
     expect(text.length).toBeLessThan(1_500_000);

@@ -57,36 +57,38 @@ in
     };
     users.groups.postgres = { };
 
-    systemd.targets.postgresql = {
-      wantedBy = [ "multi-user.target" ];
-      requires = [
-        "postgresql.service"
-        "postgresql-setup.service"
-      ];
-    };
-
-    systemd.services.postgresql = lib.recursiveUpdate asServer {
-      script = ''
-        [ -e $PGDATA/PG_VERSION ] || initdb --no-sync --encoding UTF8 --no-locale
-        exec postgres -k /run/postgresql -c hba_file=${pkgs.writeText "pg_hba.conf" cfg.authentication}
-      '';
-      serviceConfig = {
-        Type = "notify";
-        KillSignal = "SIGINT";
-        KillMode = "mixed";
-        RuntimeDirectory = "postgresql";
-        StateDirectory = "postgresql";
-        StateDirectoryMode = "0750";
+    systemd = {
+      targets.postgresql = {
+        wantedBy = [ "multi-user.target" ];
+        requires = [
+          "postgresql.service"
+          "postgresql-setup.service"
+        ];
       };
-    };
 
-    systemd.services.postgresql-setup = lib.recursiveUpdate asServer {
-      after = [ "postgresql.service" ];
-      # What exists already is an error that psql passes over.
-      script = "psql <${pkgs.writeText "setup.sql" (lib.concatMapStrings (it: "${it};\n") statements)}";
-      serviceConfig = {
-        Type = "oneshot";
-        RemainAfterExit = true;
+      services.postgresql = lib.recursiveUpdate asServer {
+        script = ''
+          [ -e $PGDATA/PG_VERSION ] || initdb --no-sync --encoding UTF8 --no-locale
+          exec postgres -k /run/postgresql -c hba_file=${pkgs.writeText "pg_hba.conf" cfg.authentication}
+        '';
+        serviceConfig = {
+          Type = "notify";
+          KillSignal = "SIGINT";
+          KillMode = "mixed";
+          RuntimeDirectory = "postgresql";
+          StateDirectory = "postgresql";
+          StateDirectoryMode = "0750";
+        };
+      };
+
+      services.postgresql-setup = lib.recursiveUpdate asServer {
+        after = [ "postgresql.service" ];
+        # What exists already is an error that psql passes over.
+        script = "psql <${pkgs.writeText "setup.sql" (lib.concatMapStrings (it: "${it};\n") statements)}";
+        serviceConfig = {
+          Type = "oneshot";
+          RemainAfterExit = true;
+        };
       };
     };
   };
