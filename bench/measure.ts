@@ -35,7 +35,16 @@ export interface MemoryFigure {
   target?: number;
 }
 
-type Figures = readonly (Figure | MemoryFigure)[];
+/** A rate or a delay, which has no baseline. */
+export interface AmountFigure {
+  what: string;
+  amount: number;
+  unit: string;
+  /** The target. */
+  least?: number;
+}
+
+type Figures = readonly (Figure | MemoryFigure | AmountFigure)[];
 
 /** A case makes its files in `scratch`, which is removed afterwards. */
 export type Case = (scratch: string) => Figures | Promise<Figures>;
@@ -76,7 +85,7 @@ export function timeOnce(subject: Subject): number {
   return milliseconds;
 }
 
-function median(times: readonly number[]): number {
+export function median(times: readonly number[]): number {
   return times.toSorted((left, right) => left - right)[times.length >> 1] ?? Number.NaN;
 }
 

@@ -2,13 +2,18 @@
 import { mkdtempSync, readdirSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { basename, join } from "node:path";
-import { type Case, type Figure, type MemoryFigure, repository } from "./measure.ts";
+import { type AmountFigure, type Case, type Figure, type MemoryFigure, repository } from "./measure.ts";
 
 function verdict(value: number, target: number | undefined, unit = ""): string {
   return target === undefined ? "" : `at most ${target}${unit}: ${value <= target ? "met" : "**miss**"}`;
 }
 
-function cells(figure: Figure | MemoryFigure): string[] {
+function cells(figure: Figure | MemoryFigure | AmountFigure): string[] {
+  if ("amount" in figure) {
+    const { what, amount, unit, least } = figure;
+    const target = least === undefined ? "" : `at least ${least}: ${amount >= least ? "met" : "**miss**"}`;
+    return [what, `${amount.toFixed(0)} ${unit}`, "", target];
+  }
   if ("megabytes" in figure) {
     const { what, megabytes, beside = "", target } = figure;
     return [what, `${megabytes.toFixed(0)} MB`, beside, verdict(megabytes, target, " MB")];

@@ -1,10 +1,11 @@
 // For the commands that open the store themselves, which they may only while no controller has it.
-import { mkdirSync } from "node:fs";
+import { mkdirSync, statSync } from "node:fs";
 import { loadProject } from "../config/load.ts";
 import { withLock } from "../files/lock.ts";
 import { attempt } from "../files/system-error.ts";
 import { refuse } from "../roster/finding.ts";
 import type { Settings } from "../roster/schema/settings.ts";
+import { quote } from "../roster/text.ts";
 import { reach } from "../runtime/protocol/client.ts";
 import { operatorSocket, stateFolder } from "../runtime/protocol/places.ts";
 import { openDatabase } from "../runtime/store/open.ts";
@@ -35,11 +36,15 @@ export async function whileStopped<T>(options: CommonOptions, work: (it: Stopped
     return use(store).finally(() => store.close());
   };
   attempt("create", state, () => mkdirSync(state, { recursive: true, mode: 0o700 }));
+  // A file that root made here would be closed to the controller.
+  if (statSync(state).uid !== process.getuid?.())
+    refuse("store", `run this as the user who owns ${quote(state)}`);
+  const stop = options.deployed ? "systemctl stop agent-roster.target" : "roster down";
   return withLock(state, "starting.lock", async () => {
     const controller = await reach(operatorSocket(state));
     controller?.destroy();
     if (controller !== undefined)
-      refuse("controller", "the controller is running; stop it with `roster down`");
+      refuse("controller", `the controller is running; stop it with ${quote(stop)}`);
     return work({ state, settings, withStore });
   });
 }

@@ -145,6 +145,7 @@ describePostgres("PostgreSQL", (server) => {
       await expect(create("early")).rejects.toThrow(
         `nothing was changed, as PostgreSQL cannot be reached: ${reason}`,
       );
+      expect((await operator.call("status", {})).store).toEqual(await state());
       const seen = [];
       const follow = { types: ["task.created"], follow: true };
       operator

@@ -14,6 +14,9 @@ const named = (names: string[], harnesses: string[]) => ({
 export const harnessMistakes: [object, string?][] = [
   ...providerMistakes,
   ...notifyMistakes,
+  [{ agents: {}, store: { postgres: { file: "/run/secrets/url" } } }],
+  [{ agents: {}, store: { postgres: {} } }, "error: `store.postgres` needs exactly one"],
+  [{ agents: {}, store: { postgres: { env: "postgres://u:p@h/d" } } }, "error: `store.postgres.env` is not"],
   [
     dev({ mcp: ["traker"] }, { mcpServers }),
     "error: `mcp[0]` of `dev` is `traker`, which is not in `mcpServers`; did you mean `tracker`?",

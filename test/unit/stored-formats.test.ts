@@ -1,8 +1,9 @@
 // Every release must open what any earlier one stored. The samples are never edited; docs/testing.md says how to add one.
-import { readdirSync, statSync } from "node:fs";
+import { copyFileSync, readdirSync, statSync } from "node:fs";
 import { basename, join } from "node:path";
 import { execa } from "execa";
 import { expect, type TestContext, test } from "vitest";
+import { linesOfFile } from "../../src/cli/backup-file.ts";
 import { settleEdits } from "../../src/config/edit/journal.ts";
 import { trustRecordPath } from "../../src/config/trust-places.ts";
 import { listTrust, trustRecord } from "../../src/config/trust-store.ts";
@@ -13,9 +14,14 @@ import { takeSnapshot } from "../../src/files/snapshot.ts";
 import { readSession } from "../../src/hook/history.ts";
 import { storedPreview } from "../../src/routing/preview-store.ts";
 import { storedProfile } from "../../src/routing/profile-store.ts";
-import { project, readTree, writeFiles } from "../support/cli.ts";
+import { importState } from "../../src/runtime/store/backup.ts";
+import { sqlitePath } from "../../src/runtime/store/open.ts";
+import { openSqlite } from "../../src/runtime/store/sqlite.ts";
+import { Store } from "../../src/runtime/store/store.ts";
+import { project, readTree, temporaryFolder, writeFiles } from "../support/cli.ts";
 import { useHome } from "../support/home.ts";
 import { needsJq } from "../support/jq.ts";
+import { expectSampleTeam } from "../support/sample-team.ts";
 import { repository } from "../support/tiers.ts";
 
 const stored = join(repository, "test/fixtures/stored");
@@ -92,6 +98,21 @@ const readers: Record<string, (sample: Sample) => unknown> = {
 
   "host-file"(sample) {
     expect(readHost(join(sample.folder, "host.json"))).toMatchObject(only(sample).value);
+  },
+
+  async store(sample) {
+    const stateFolder = temporaryFolder();
+    copyFileSync(join(sample.folder, "store.sqlite"), sqlitePath(stateFolder));
+    await expectSampleTeam(stateFolder, sample.files["contents.jsonl"]);
+  },
+
+  async backup(sample) {
+    const stateFolder = temporaryFolder();
+    const store = await Store.open(openSqlite(sqlitePath(stateFolder)));
+    await importState(store, () => linesOfFile(join(sample.folder, "backup.jsonl"))).finally(() =>
+      store.close(),
+    );
+    await expectSampleTeam(stateFolder, sample.files["backup.jsonl"]);
   },
 
   async "host-ledger"(sample) {

@@ -1,6 +1,7 @@
 import { refuse } from "../../roster/finding.ts";
 import type { Status } from "../../runtime/controller/operations/status.ts";
 import type { AgentStatus } from "../../runtime/patrol/status.ts";
+import { describeState } from "../../runtime/store/state.ts";
 import type { ExitCode } from "../command.ts";
 import { table } from "../table.ts";
 import { type TeamOptions, withTeam } from "../team-client.ts";
@@ -31,13 +32,15 @@ function section(title: string, rows: readonly string[][]): string[] {
 
 function describe({ controller, store, agents, blocked, unassigned, waiting }: Status): string[] {
   if (!store.reachable) {
+    const since = store.kind === "postgres" ? ` (since ${store.since})` : "";
     return [
-      `the controller is running, as process ${controller.pid}, but its store is unreachable: ${store.reason}`,
+      `the controller is running, as process ${controller.pid}, but its store is unreachable: ${store.reason}${since}`,
     ];
   }
   const shown = blocked.tasks.length < blocked.count ? `, the oldest of ${blocked.count}` : "";
   return [
     ...table([["AGENT", "STATE", "READY", "MAIL", "ON"], ...agents.flatMap(agentRows)]),
+    ...(store.kind === "postgres" ? ["", `the store is ${describeState(store)}`] : []),
     ...(unassigned === 0 ? [] : ["", `${count(unassigned, "ready task")} assigned to nobody`]),
     ...section(
       `Blocked${shown}:`,

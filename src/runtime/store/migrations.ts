@@ -22,6 +22,7 @@ const first: Migration = [
   "CREATE INDEX tasks_ready_for_any ON tasks (priority, ordinal) WHERE claimable = 1 AND blocked = 0",
   "CREATE INDEX tasks_unfinished ON tasks (type, assignee) WHERE status <> 'closed'",
   "CREATE INDEX tasks_held ON tasks (lease_ends) WHERE lease_ends IS NOT NULL",
+  "CREATE INDEX tasks_held_by ON tasks (assignee) WHERE lease_ends IS NOT NULL",
   "CREATE TABLE labels (label TEXT NOT NULL, task TEXT NOT NULL, PRIMARY KEY (label, task))",
   "CREATE INDEX labels_of_task ON labels (task)",
   "CREATE TABLE edges (source TEXT NOT NULL, type TEXT NOT NULL, target TEXT NOT NULL, PRIMARY KEY (source, type, target))",

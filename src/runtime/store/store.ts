@@ -1,4 +1,5 @@
 // Tasks, events and records over any `Database`.
+import { setTimeout as sleep } from "node:timers/promises";
 import { type Database, Unreachable, type WriteOptions } from "./database.ts";
 import { appendEvents, type EventDraft, EventLog, type EventQuery, type TeamEvent } from "./events.ts";
 import { knownVersion, migrate } from "./migrations.ts";
@@ -27,6 +28,7 @@ export interface Change extends View {
 export type { WriteOptions };
 
 const pageSize = 500;
+const longestRestMs = 250;
 
 export class Store {
   readonly database: Database;
@@ -103,6 +105,7 @@ export class Store {
         const changed = new Promise<void>((resolve) => {
           wake = resolve;
         });
+        const began = performance.now();
         const { upTo, page } = await this.read(async ({ events }) => {
           const upTo = await events.latestSeq();
           const page =
@@ -112,12 +115,16 @@ export class Store {
           if (signal === undefined || !(error instanceof Unreachable)) throw error;
           return { upTo: cursor, page: [] };
         });
+        // Under a stream of commits, a follower takes a small share of the time and gets larger pages.
+        const restUntil = performance.now() + Math.min(longestRestMs, 10 * (performance.now() - began));
         const isFull = page.length === pageSize;
         cursor = isFull ? (page.at(-1)?.seq ?? upTo) : Math.max(cursor, upTo);
         if (page.length > 0) yield page;
         if (isFull) continue;
         if (signal === undefined) return;
         await changed;
+        const rest = restUntil - performance.now();
+        if (rest >= 1) await sleep(rest, null, { signal }).catch(() => {});
       }
     } finally {
       unsubscribe();
