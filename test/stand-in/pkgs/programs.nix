@@ -22,6 +22,7 @@ let
     shellcheck = "shellcheck";
     statix = "statix";
     systemd = "systemctl loginctl";
+    tmux = "tmux";
   };
 
   coreutils = pkgs.linkPrograms "coreutils-links" (words ''
