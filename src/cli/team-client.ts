@@ -55,9 +55,17 @@ export function textOrStdin<Given extends string | undefined>(given: Given): str
   return decodeText(readFileSync(0), "stdin");
 }
 
-export function wholeNumber(flag: string, given: string | undefined): number | undefined {
-  if (given === undefined || /^\d+$/.test(given)) return given === undefined ? undefined : Number(given);
-  return refuse("usage", `${flag} takes a whole number, and ${quote(given)} is none`);
+export function wholeNumber(
+  flag: string,
+  given: string | undefined,
+  least = 0,
+  most?: number,
+): number | undefined {
+  if (given === undefined) return undefined;
+  const number = /^\d+$/.test(given) ? Number(given) : Number.NaN;
+  if (number >= least && number <= (most ?? Number.MAX_SAFE_INTEGER)) return number;
+  const range = most !== undefined ? ` from ${least} to ${most}` : least > 0 ? ` of at least ${least}` : "";
+  return refuse("usage", `${flag} takes a whole number${range}, and ${quote(given)} is none`);
 }
 
 export function pairs(

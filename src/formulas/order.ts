@@ -6,6 +6,7 @@ import { isBlank, memberName, quote } from "../roster/text.ts";
 import type { Roster } from "../roster/types.ts";
 import { isTimeZone, scheduleFault } from "./cron.ts";
 import { readDuration } from "./duration.ts";
+import { eventTypeFault } from "./event-types.ts";
 import { type Report, reporter, shaped } from "./faults.ts";
 import { planMolecule } from "./molecule.ts";
 import { pathsInCommand } from "./named-files.ts";
@@ -52,8 +53,12 @@ function triggerOf(written: OrderInput, report: Report): Trigger {
       const timeoutMs = readDuration(written.check_timeout, ["check_timeout"], report) ?? defaultMs.check;
       return { kind, check, intervalMs, timeoutMs };
     }
-    case "event":
-      return { kind, type: on.replace(/^bead\./, "task.") };
+    case "event": {
+      const type = on.replace(/^bead\./, "task.");
+      const fault = isBlank(on) ? undefined : eventTypeFault(type);
+      if (fault !== undefined) report(["on"], `this order will never fire, as ${fault}`, "warning");
+      return { kind, type };
+    }
     case "manual":
       return { kind };
   }

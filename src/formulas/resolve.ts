@@ -23,6 +23,12 @@ function readOwn(definition: Definition, reading: Reading): Merged | undefined {
   if (written === undefined) return undefined;
   const { layer, file } = definition;
   const { steps = [], ...top } = written;
+  if (Object.keys(written).length === 0)
+    reporter(
+      reading.faults,
+      "formula",
+      definition,
+    )([], "this formula is empty; give it `steps` or a `description`");
   readDuration(top.wisp_ttl, ["wisp_ttl"], reporter(reading.faults, "formula", definition));
   const reportVariable = reporter(reading.faults, "formula", { layer, file, path: ["vars"] });
   for (const [name, variable] of Object.entries(top.vars ?? {}))
@@ -86,10 +92,12 @@ export function formulaResolver(
     const parents = (own?.top.extends ?? []).map((name, at) => {
       const parent = known.get(name);
       const complain = (message: string): undefined => void report(["extends", at], message);
-      if (parent === undefined)
+      if (parent === undefined) {
+        const advice = suggester([...known.keys()].filter((it) => it !== definition.name))(name);
         return complain(
-          `there is no formula ${quote(name)} to extend; ${suggester([...known.keys()])(name)}`,
+          `there is no formula ${quote(name)} to extend; ${advice.replace(/^(?!did)/, "put its file beside this one, or ")}`,
         );
+      }
       if (chain.length > longestChain) return complain(`\`extends\` is over ${longestChain} formulas deep`);
       if (!chain.includes(parent)) return merge(parent, chain);
       const loop = [...chain.slice(chain.indexOf(parent)), parent].map((it) => quote(it.name));

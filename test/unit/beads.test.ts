@@ -97,6 +97,10 @@ test("a bad file changes nothing, and each bad line is named", async () => {
   await expect(load(bad)).rejects.toThrow(
     /line 2: title.*\nline 3: `bd-2` is on line 1 too\nline 4: is not valid JSON/,
   );
+  await expect(load(JSON.stringify(beads, null, 2))).rejects.toThrow("this is a JSON array");
+  await expect(load(jsonl([{ title: "x", closed_at: "May" }]))).rejects.toThrow(
+    "closed_at: is not a time such as",
+  );
   const needing = (id, on) => ({ id, title: id, dependencies: [edge(id, on, "blocks")] });
   await expect(load(jsonl([needing("a", "b"), needing("b", "a")]))).rejects.toThrow("cycle");
   await expect(load(jsonl([needing("a", "gone")]))).rejects.toThrow("`a` refers to `gone`, which is no task");
@@ -115,4 +119,23 @@ test("a file larger than a request arrives whole", async () => {
   }));
   await load(jsonl(many));
   expect(await dump()).toMatchObject(many);
+});
+
+test("a task that an import closes ends its convoy, and odd mail stops no inbox", async () => {
+  const { load, as } = await store();
+  const lead = await as("lead");
+  const { id } = await lead.call("sling", { target: "dev", work: "x" });
+  const odd = { title: "Odd", issue_type: "message", assignee: "lead", labels: ["escalation"] };
+  await load(
+    jsonl([
+      { id, title: "x", status: "closed" },
+      ...["see above", { a: 1 }, [null]].map((history) => ({ ...odd, metadata: { history } })),
+    ]),
+  );
+  expect((await lead.call("mail.inbox", {})).map(({ subject }) => subject)).toEqual([
+    "Odd",
+    "Odd",
+    "Odd",
+    "done: x",
+  ]);
 });

@@ -1,5 +1,8 @@
+import { readdirSync, readFileSync } from "node:fs";
 import { expect, test, vi } from "vitest";
+import { eventTypes } from "../../src/formulas/event-types.ts";
 import { enforceRetention } from "../../src/runtime/controller/services/retention.ts";
+import { judged } from "../support/formulas.ts";
 import { runningTeam } from "../support/team.ts";
 
 const patiently = { timeout: 30_000 };
@@ -88,4 +91,48 @@ test("each tier is kept for its own time, and seq goes on rising", async () => {
   await operator.call("task.create", { title: "new" });
   expect(await events()).toMatchObject([{ seq: 4 }]);
   expect(await operator.call("task.list", {})).toHaveLength(2);
+});
+
+test("that the mediator was notified of a mail is no agent's to see", async () => {
+  const { team, as, events } = await runningTeam();
+  await team.store.write(async ({ record }) => record({ type: "notification.sent", actor: "(controller)" }));
+  const query = { types: ["notification.*"] };
+  expect([(await events(query)).length, await events(query, await as("dev"))]).toEqual([1, []]);
+});
+
+test("the manual lists every type, and so does the list that filters are held to", () => {
+  const root = new URL("../../", import.meta.url);
+  const read = (path) => readFileSync(new URL(path, root), "utf8");
+  const documented = Array.from(read("docs/events.md").matchAll(/^\| `(\w+)\.([^|]*)/gm)).flatMap(
+    ([, family, names]) => names.match(/[\w.]+/g).map((name) => `${family}.${name}`),
+  );
+  expect(documented.sort()).toEqual([...eventTypes].sort());
+
+  const sources = readdirSync(new URL("src/runtime", root), { recursive: true }).filter((path) =>
+    path.endsWith(".ts"),
+  );
+  const recorded = sources
+    .flatMap((path) => read(`src/runtime/${path}`).match(/(?:\btype: |announce\().*/g) ?? [])
+    .flatMap((line) => line.match(/(?<=")[a-z]+\.[a-z]+(?=")/g) ?? []);
+  expect(recorded).toContain("order.fired");
+  expect(recorded.filter((type) => !eventTypes.includes(type))).toEqual([]);
+});
+
+test.each([
+  ["task.closd", "did you mean `task.closed`?"],
+  ["mail", "did you mean `mail.*`?"],
+  ["convoy.landed", "use one of `convoy.created`"],
+  ["bead.closed"],
+  ["session.*"],
+  ["audit.anything"],
+])("an order on %s is warned of only if it can never fire", (on, ...advice) => {
+  const { orders, faults } = judged({ "orders/o": { trigger: "event", on, agent: "dev", exec: "true" } });
+  expect(faults).toMatchObject(
+    advice.map((text) => ({
+      severity: "warning",
+      path: ["order", "on"],
+      message: expect.stringContaining(text),
+    })),
+  );
+  expect(orders.has("o")).toBe(true);
 });

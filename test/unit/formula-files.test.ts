@@ -8,7 +8,7 @@ import { listFormulas, viewFormula } from "../../src/project/formulas.ts";
 import { exportPack } from "../../src/project/gascity/export.ts";
 import { generate } from "../../src/project/generate.ts";
 import { project, readTree, temporaryFolder, writeFiles } from "../support/cli.ts";
-import { step, workflowAgents } from "../support/formulas.ts";
+import { judged, step, workflowAgents } from "../support/formulas.ts";
 import { agent, jsonProject } from "../support/rosters.ts";
 import { repository } from "../support/tiers.ts";
 
@@ -46,6 +46,23 @@ test("`formula show` reads a file anywhere, in any encoding, with its parent bes
   expect([exitCode, stderr]).toEqual([0, expect.stringContaining("does not run `loop`")]);
 });
 
+test("a lone file that is empty, or whose parent is nowhere, is refused with the cause", async () => {
+  const folder = project({ "child.formula.toml": stringify({ extends: ["mol-base"] }) });
+  const { exitCode, stdout } = await folder.run(["formula", "show", "child.formula.toml", "--json"]);
+  expect([exitCode, JSON.parse(stdout).findings]).toMatchObject([
+    1,
+    [
+      {
+        line: 1,
+        message: expect.stringContaining("there is no formula `mol-base` to extend; put its file beside"),
+      },
+    ],
+  ]);
+  expect(judged({ "formulas/empty": {} }).faults).toMatchObject([
+    { message: expect.stringContaining("is empty") },
+  ]);
+});
+
 test("a misspelt key has its file and line, in TOML and in TypeScript", async () => {
   const { trusted } = team({
     "formulas/f.toml":
@@ -67,13 +84,13 @@ test("commands and code need trust, but looking at TOML does not", async () => {
     ],
   });
   const code =
-    'import { writeFileSync } from "node:fs";\nwriteFileSync(new URL("ran", import.meta.url), "");\nexport default {};';
+    'import { writeFileSync } from "node:fs";\nwriteFileSync(new URL("ran", import.meta.url), "");\nexport default { steps: [] };';
   for (const files of [
     { "formulas/f.toml": checked },
     { "orders/o.toml": execOrder("true") },
     { "formulas/g.ts": code },
   ]) {
-    const { root, options, trusted } = team({ "formulas/f.toml": "", ...files });
+    const { root, options, trusted } = team({ "formulas/f.toml": "steps = []", ...files });
     expect((await check(options)).findings).toMatchObject([{ rule: "trust" }]);
     expect(await viewFormula("f", root, options)).toMatchObject({ formulas: [{ name: "f" }], findings: [] });
     await listFormulas(options);
@@ -165,6 +182,9 @@ test("the exported pack has the layout of schema 2, and says what it cannot enfo
   const { write, trusted } = example();
   write({
     "orders/tidy.toml": execOrder('"$ORDER_DIR/tidy.sh" --all'),
+    "orders/taken.toml": stringify({
+      order: { trigger: "event", on: "task.claimed", agent: "qa", exec: "true" },
+    }),
     "orders/tidy.sh": "true",
     "orders/weekly.toml": stringify({
       order: {
@@ -197,7 +217,7 @@ test("the exported pack has the layout of schema 2, and says what it cannot enfo
     ...agents.flatMap((name) => [`agents/${name}/agent.toml`, `agents/${name}/prompt.md`]),
     ...["assets/orders/tidy.sh", "assets/scripts/has-commits.sh"],
     ...["audit", "ship-for-weekly", "ship"].map((name) => `formulas/${name}.toml`),
-    ...["nightly", "tidy", "weekly"].map((name) => `orders/${name}.toml`),
+    ...["nightly", "taken", "tidy", "weekly"].map((name) => `orders/${name}.toml`),
     "pack.toml",
   ]);
   expect(parse(files["pack.toml"])).toEqual({
@@ -231,6 +251,9 @@ test("the exported pack has the layout of schema 2, and says what it cannot enfo
     exec: '"$PACK_DIR/assets/orders/tidy.sh" --all',
     scope: "city",
   });
+  expect(findings.filter(({ message }) => message.includes("may never fire"))).toMatchObject([
+    { message: expect.stringContaining("`task.claimed`") },
+  ]);
   expect(statSync(join(target, "assets/scripts/has-commits.sh")).mode & 0o100).not.toBe(0);
   expect(findings.map(({ message }) => message).join("\n")).toMatch(
     /delegation.*escalation.*Unix accounts.*`readOnly` of `ops.v2`.*not as `dev`/s,

@@ -177,7 +177,7 @@ test.each([
 
 test("an order may use Gas City's older words", () => {
   const { orders } = judged({
-    "formulas/f": {},
+    "formulas/f": { steps: [] },
     "orders/o": { gate: "event", on: "bead.closed", pool: "dev", formula: "f" },
   });
   expect(orders.get("o")).toMatchObject({ agent: "dev", trigger: { kind: "event", type: "task.closed" } });

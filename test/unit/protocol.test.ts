@@ -38,6 +38,12 @@ test("the socket names the actor, whatever the request says", async () => {
   await expect(acting.call("down", {})).rejects.toThrow("is for operators");
 });
 
+test("a blank `as` is refused, and does not leave the caller an operator", async () => {
+  const { team } = await runningTeam();
+  const client = await Client.open(operatorSocket(team.stateFolder), { as: "" });
+  await expect(client.call("task.list", {})).rejects.toThrow("`as` is blank");
+});
+
 test("an oversized or malformed request gets an error that names the cause, and the connection goes on", async () => {
   const { socketOf, operator, logged } = await runningTeam();
   const send = rawLine(socketOf("dev"));

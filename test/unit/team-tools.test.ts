@@ -5,9 +5,11 @@ import { describe, expect, onTestFinished, test } from "vitest";
 import { teamToolNames } from "../../src/extensions/team-tools.ts";
 import { project } from "../support/cli.ts";
 import { extendedConfig } from "../support/extensions.ts";
+import { step } from "../support/formulas.ts";
 import { mcpClient, toolLog } from "../support/mcp.ts";
 import { jsonProject } from "../support/rosters.ts";
 import { runningTeam, trio } from "../support/team.ts";
+import { workflowProject } from "../support/workflow-team.ts";
 
 const patient = { timeout: 20_000 };
 
@@ -72,6 +74,25 @@ describe("the team's tools", () => {
     expect(toolLog(team.home)).toContainEqual(
       expect.objectContaining({ tool: "mail_send", event: "denied" }),
     );
+  });
+
+  test("sling a formula, and give back its steps", async () => {
+    const steps = [
+      step("build", { assignee: "implementation", title: "Build {{what}}" }),
+      step("merge", { needs: ["build"] }),
+    ];
+    const made = workflowProject({ "formulas/ship": { vars: { what: { required: true } }, steps } });
+    const running = await made.start();
+    const env = sessionOf("lead", join(made.stateFolder, "operator.sock"));
+    const lead = await mcpClient(made, { args: ["--as", "lead"], env });
+    await lead.list();
+    const ship = { target: "lead", work: "ship", formula: true };
+    expect(await lead.call("sling", ship)).toContain("`what` of `ship` is required");
+    expect(JSON.parse(await lead.call("sling", { ...ship, vars: { what: "it" } })).steps).toMatchObject([
+      { id: "build", title: "Build it", to: "dev" },
+      { id: "merge", to: "lead", needs: ["build"] },
+    ]);
+    expect(await running.ready()).toEqual(["dev build"]);
   });
 
   test("outlast the controller, and are not the operator's", async () => {

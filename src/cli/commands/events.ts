@@ -1,10 +1,11 @@
+import { eventTypeFault } from "../../formulas/event-types.ts";
 import { refuse } from "../../roster/finding.ts";
-import { quote } from "../../roster/text.ts";
+import { memberName, quote } from "../../roster/text.ts";
 import type { TeamEvent } from "../../runtime/store/events.ts";
 import type { ExitCode } from "../command.ts";
 import { table } from "../table.ts";
 import { type TeamOptions, wholeNumber, withTeam } from "../team-client.ts";
-import { printDocument, printLines } from "../terminal.ts";
+import { note, printDocument, printLines } from "../terminal.ts";
 
 interface Options extends TeamOptions {
   type?: string[];
@@ -39,7 +40,9 @@ function row({ seq, ts, type, actor, subject = "", message = "", payload }: Team
 }
 
 export async function run(options: Options): Promise<ExitCode> {
-  const { type: types, actor, subject, follow } = options;
+  const { type: types, subject, follow } = options;
+  const actor = options.actor && memberName(options.actor);
+  for (const fault of types?.flatMap((type) => eventTypeFault(type) ?? []) ?? []) note(fault);
   const since = options.since === undefined ? undefined : timeOf(options.since);
   const query = { types, actor, subject, since, after: wholeNumber("--after", options.after), follow };
   let isRead = true;

@@ -14,7 +14,7 @@ interface Options extends TeamOptions {
 
 export function run(options: Options, [target, work]: [string, string]): Promise<ExitCode> {
   const { convoy, key, dryRun, formula, on } = options;
-  const priority = wholeNumber("--priority", options.priority);
+  const priority = wholeNumber("--priority", options.priority, 0, 4);
   return report(
     options,
     "sling",

@@ -65,7 +65,7 @@ function inFull(task: Task): string[] {
 function details(options: Options): Omit<TeamApi["task.create"]["args"], "title"> {
   return {
     description: textOrStdin(options.description),
-    priority: wholeNumber("--priority", options.priority),
+    priority: wholeNumber("--priority", options.priority, 0, 4),
     labels: options.label,
     metadata: pairs("--meta", options.meta),
     needs: options.needs,
@@ -87,7 +87,7 @@ export function update(options: Options, [id]: [string]): Promise<ExitCode> {
 
 function find(options: Options, ready: boolean): Promise<ExitCode> {
   const { status, type, assignee, parent, label: labels, blocked } = options;
-  const limit = wholeNumber("--limit", options.limit) ?? (options.json ? undefined : linesOnScreen);
+  const limit = wholeNumber("--limit", options.limit, 1) ?? (options.json ? undefined : linesOnScreen);
   return report(
     options,
     "task.list",
@@ -115,15 +115,16 @@ export function show(options: Options, [id]: [string]): Promise<ExitCode> {
 
 export function claim(options: Options, [id]: [string | undefined]): Promise<ExitCode> {
   const { unassigned } = options;
-  const request = { id, unassigned, leaseSeconds: wholeNumber("--lease", options.lease) };
+  const request = { id, unassigned, leaseSeconds: wholeNumber("--lease", options.lease, 1) };
   return report(options, "task.claim", request, (task) => {
-    if (task === null) note(unassigned ? "no task is ready" : "no task of yours is ready");
+    const hint = "--unassigned takes one that is nobody's, and an operator claims for an agent with --as";
+    if (task === null) note(unassigned ? "no task is ready" : `no task of yours is ready; ${hint}`);
     return task === null ? [] : inFull(task);
   });
 }
 
 export function release(options: Options, [id]: [string]): Promise<ExitCode> {
-  return report(options, "task.release", { id, claim: wholeNumber("--claim", options.claim) }, oneLine);
+  return report(options, "task.release", { id, claim: wholeNumber("--claim", options.claim, 1) }, oneLine);
 }
 
 export function close(options: Options, [id]: [string]): Promise<ExitCode> {
@@ -131,7 +132,7 @@ export function close(options: Options, [id]: [string]): Promise<ExitCode> {
   return report(
     options,
     "task.close",
-    { id, ...closing, claim: wholeNumber("--claim", options.claim) },
+    { id, ...closing, claim: wholeNumber("--claim", options.claim, 1) },
     oneLine,
   );
 }

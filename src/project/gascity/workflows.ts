@@ -11,6 +11,10 @@ import type { FormulaInput, StepInput } from "../../roster/schema/formula.ts";
 import { quote } from "../../roster/text.ts";
 import { addressOf, loss, type Pack, type Part } from "./agents.ts";
 
+/** The types that Gas City has too, where a task is a bead. */
+const sharedEvents =
+  /^(task\.(created|updated|closed)|convoy\.(created|closed)|order\.(fired|completed|failed)|session\.(stopped|crashed|quarantined|suspended)|(mail|controller)\.\w+)$/;
+
 function assetPath(path: string): string {
   return path.startsWith("assets/") ? path : `assets/${path}`;
 }
@@ -125,6 +129,9 @@ function orderPart(pack: Pack, order: Order, { formulas }: Workflows): Part {
     (written.exec ?? written.check) !== undefined &&
       `commands run as the city's user, not as ${quote(agent)}`,
     trigger.kind === "cron" && `the schedule is read in the city's time zone, not in ${trigger.tz}`,
+    trigger.kind === "event" &&
+      !sharedEvents.test(trigger.type) &&
+      `Gas City is not known to record ${quote(trigger.type)}, so it may never fire`,
     trigger.kind === "condition" && "the city decides how often the condition is tried, and for how long",
   ];
   const own = needsOwn

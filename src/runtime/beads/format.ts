@@ -5,7 +5,7 @@ import { quote } from "../../roster/text.ts";
 import * as field from "../controller/fields.ts";
 import { type Dependency, edgesOf, outcomes, parentEdge, type Task } from "../store/task.ts";
 
-const time = z.iso.datetime({ offset: true }).nullish();
+const time = z.iso.datetime({ offset: true, error: "is not a time such as 2026-05-01T09:00:00Z" }).nullish();
 const edge = z.looseObject({ depends_on_id: field.name, type: field.name.default("blocks") });
 
 const beadSchema = z.looseObject({
@@ -48,6 +48,8 @@ function readLine(line: string): { bead?: Bead; fault?: string } {
 
 /** `others` counts the lines that are no issue, such as memories. Refuses with every bad line, up to a few. */
 export function parseBeads(text: string): { beads: Bead[]; others: number } {
+  if (/^\s*\[/.test(text))
+    refuse("import", "nothing was imported: this is a JSON array; `jq -c '.[]'` makes it one object a line");
   const beads: Bead[] = [];
   const faults: string[] = [];
   const lineOfId = new Map<string, number>();

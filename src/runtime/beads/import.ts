@@ -3,6 +3,7 @@ import { members } from "../../roster/team.ts";
 import { quote } from "../../roster/text.ts";
 import type { Task } from "../store/task.ts";
 import type { Revision } from "../store/task-table.ts";
+import { followClose } from "../work/close.ts";
 import type { Work } from "../work/context.ts";
 import { draftTask } from "../work/tasks.ts";
 import { type Bead, taskOf } from "./format.ts";
@@ -64,6 +65,16 @@ export async function importBeads(
     else revisions.push({ before, after });
   }
   await work.tasks.save(revisions);
+  // A convoy or a molecule may have been waiting for one of them.
+  for (const { before, after } of revisions) {
+    if (
+      before !== undefined &&
+      before.status !== "closed" &&
+      after.status === "closed" &&
+      after.type !== "message"
+    )
+      await followClose(work, after);
+  }
 
   const created = revisions.filter(({ before }) => before === undefined).length;
   const counts = { created, updated: revisions.length - created };

@@ -46,7 +46,7 @@ function checked<T>(schema: z.ZodType<T>, value: unknown): T {
 function actorOf(roster: Roster, owner: Owner, as: unknown, session: Request["session"]): Actor {
   if (!owner.operator) return { name: memberNamed(roster, owner.member ?? ""), operator: false, session };
   if (as === undefined) return { name: owner.member ?? operatorName(roster), operator: true };
-  const name = memberNamed(roster, checked(field.name, as));
+  const name = memberNamed(roster, checked(z.object({ as: field.name }), { as }).as);
   return { name, operator: !isAgent(roster, name), session };
 }
 

@@ -2,7 +2,7 @@
 import { refuse } from "../../roster/finding.ts";
 import { quote } from "../../roster/text.ts";
 import { type Claim, isWork, type Task } from "../store/task.ts";
-import type { Work } from "./context.ts";
+import { namelessOperator, type Work } from "./context.ts";
 import { announce, revise, taskNamed } from "./tasks.ts";
 
 export const defaultLeaseSeconds = 1800;
@@ -40,11 +40,6 @@ async function heldTask(work: Work, id: string, number: number | undefined): Pro
   return holds(work, task, number) ? task : refuseLostClaim(work, task);
 }
 
-function withLease(work: Work, task: Task, leaseEnds: string | null): Promise<Task> {
-  const status = leaseEnds === null ? "open" : "in_progress";
-  return revise(work, task, { status, claim: { ...(task.claim as Claim), leaseEnds } });
-}
-
 async function claimable(work: Work, id: string): Promise<Task> {
   const task = await taskNamed(work, id);
   const refuseAs = (state: string): never => refuse("claim", `${quote(id)} cannot be claimed: it ${state}`);
@@ -73,7 +68,7 @@ export async function claimTask(work: Work, request: ClaimRequest): Promise<Task
   const found = id === undefined ? await next(work, unassigned) : await claimable(work, id);
   if (found === undefined) return null;
   const leaseEnds = leaseEnd(work, leaseSeconds);
-  if (holds(work, found)) return withLease(work, found, leaseEnds);
+  if (holds(work, found)) return revise(work, found, { claim: { ...(found.claim as Claim), leaseEnds } });
   const claim = { number: (found.claim?.number ?? 0) + 1, session: work.actor.session ?? null, leaseEnds };
   const task = await revise(work, found, { status: "in_progress", assignee: work.actor.name, claim });
   announce(work, "claimed", task, { claim: claim.number, session: claim.session });
@@ -81,7 +76,10 @@ export async function claimTask(work: Work, request: ClaimRequest): Promise<Task
 }
 
 async function release(work: Work, held: Task, reason: string): Promise<Task> {
-  const task = await withLease(work, held, null);
+  // No list of waiting work would show a task that stayed with an operator who has no name.
+  const assignee = held.assignee === namelessOperator ? null : held.assignee;
+  const claim = { ...(held.claim as Claim), leaseEnds: null };
+  const task = await revise(work, held, { status: "open", assignee, claim });
   announce(work, "released", task, { claim: task.claim?.number, reason });
   return task;
 }
@@ -89,7 +87,8 @@ async function release(work: Work, held: Task, reason: string): Promise<Task> {
 /** An operator may end anybody's claim. */
 export async function releaseTask(work: Work, id: string, number?: number): Promise<Task> {
   const task = await taskNamed(work, id);
-  const isOverruled = work.actor.operator && task.status === "in_progress";
+  const isMeant = number === undefined || number === task.claim?.number;
+  const isOverruled = work.actor.operator && task.status === "in_progress" && isMeant;
   return release(work, isOverruled ? task : await heldTask(work, id, number), "given up");
 }
 

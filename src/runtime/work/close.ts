@@ -24,10 +24,18 @@ function refuseUnlessEntitled(work: Work, task: Task, { outcome, claim }: Closin
       `${quote(task.id)} is for ${quote(task.assignee ?? "")}; its sender can only cancel it`,
     );
   }
+  if (task.outcome === "cancelled" && outcome !== "cancelled")
+    refuse("task", `${quote(task.id)} has been cancelled, so this close does not count; mail its sender`);
   if (task.claim === null && claim === undefined) return;
   // Closing twice is harmless, but only the last holder hears that its close counted.
   const isEntitled = task.status === "closed" ? wasClaimedBy(work, task, claim) : holds(work, task, claim);
   if (!isEntitled) refuseLostClaim(work, task);
+}
+
+/** For a task that this transaction has saved as closed. */
+export async function followClose(work: Work, task: Task): Promise<void> {
+  announce(work, "closed", task, { outcome: task.outcome, claim: task.claim?.number });
+  for (const consequence of work.afterClose) await consequence(work, task);
 }
 
 /** A task that is closed already stays as it is. */
@@ -43,21 +51,6 @@ export async function closeTask(work: Work, id: string, closing: Closing = {}): 
     closedAt: work.now,
     claim: before.claim && { ...before.claim, leaseEnds: null },
   });
-  announce(work, "closed", task, { outcome, claim: task.claim?.number });
-  for (const consequence of work.afterClose) await consequence(work, task);
-  return task;
-}
-
-export async function reopenTask(work: Work, id: string): Promise<Task> {
-  const before = await taskNamed(work, id);
-  refuseStranger(work, before);
-  if (before.status !== "closed") return before;
-  const task = await revise(work, before, {
-    status: "open",
-    outcome: null,
-    closeReason: null,
-    closedAt: null,
-  });
-  announce(work, "reopened", task);
+  await followClose(work, task);
   return task;
 }

@@ -13,9 +13,11 @@ export interface Actor {
 /** No member of a roster can have a name with brackets. */
 export const controllerActor: Actor = { name: "(controller)", operator: true };
 
+export const namelessOperator = "(operator)";
+
 /** A person with no name of their own is the mediator, unless that is an agent. */
 export function operatorName({ mediator, agents }: Roster): string {
-  return Object.hasOwn(agents, mediator) ? "(operator)" : mediator;
+  return Object.hasOwn(agents, mediator) ? namelessOperator : mediator;
 }
 
 /** What a higher layer does in the transaction that closed a task. */

@@ -3,7 +3,7 @@ import type { View } from "../store/store.ts";
 import type { Outcome, Task } from "../store/task.ts";
 import { closeTask } from "./close.ts";
 import { asController, type Work } from "./context.ts";
-import { isAgent } from "./delegation.ts";
+import { canRead, isAgent } from "./delegation.ts";
 import { deliver } from "./mail.ts";
 import { addTasks, draftTask, taskNamed } from "./tasks.ts";
 
@@ -19,16 +19,20 @@ export async function membersOf(view: View, convoy: Task): Promise<Task[]> {
   return members;
 }
 
-export async function openConvoysOf({ tasks }: View, { id }: Task): Promise<Task[]> {
+export async function convoysOf({ tasks }: View, { id }: Task): Promise<Task[]> {
   const trackers = await tasks.list({ dependentOn: { id, types: [membership] } });
-  return trackers.filter(({ type, status }) => type === "convoy" && status !== "closed");
+  return trackers.filter(({ type }) => type === "convoy");
 }
 
-export async function addConvoy(work: Work, { id, title }: Task): Promise<Task> {
+export async function openConvoysOf(view: View, task: Task): Promise<Task[]> {
+  return (await convoysOf(view, task)).filter(({ status }) => status !== "closed");
+}
+
+export async function addConvoy(work: Work, title: string, members: readonly Task[]): Promise<Task> {
   const convoy = await draftTask(work, {
     title,
     type: "convoy",
-    dependencies: [{ on: id, type: membership }],
+    dependencies: members.map(({ id }) => ({ on: id, type: membership })),
   });
   await addTasks(work, [convoy]);
   return convoy;
@@ -43,7 +47,7 @@ function reportLine({ id, title, assignee, outcome, closeReason }: Task): string
   return `${id} (${assignee ?? "unassigned"}) ${outcome}: ${title}${closeReason ? `\n${closeReason}` : ""}`;
 }
 
-/** An agent waits for what it sent, so it always hears. A person hears only of a failure. */
+/** An agent waits for what it sent, so it always hears. A person hears only of what was not done. */
 export async function closeFinishedConvoys(work: Work, task: Task): Promise<void> {
   for (const convoy of await openConvoysOf(work, task)) {
     const members = await membersOf(work, convoy);
@@ -51,7 +55,8 @@ export async function closeFinishedConvoys(work: Work, task: Task): Promise<void
     const outcome = jointOutcome(members);
     await closeTask(asController(work), convoy.id, { outcome });
     const to = convoy.createdBy;
-    if (to === work.actor.name || !(isAgent(work.roster, to) || outcome === "failed")) continue;
+    const isDone = members.every((member) => member.outcome === "done");
+    if (to === work.actor.name || !(isDone ? isAgent : canRead)(work.roster, to)) continue;
     const body = members.map(reportLine).join("\n\n");
     await deliver(work, { to, subject: `${outcome}: ${convoy.title}`, body, task: task.id });
   }

@@ -4,10 +4,19 @@ import { suggester } from "../../roster/suggest.ts";
 import { members } from "../../roster/team.ts";
 import { memberName, quote, sortedEntries } from "../../roster/text.ts";
 import type { Roster } from "../../roster/types.ts";
-import type { Actor } from "./context.ts";
+import { type Actor, operatorName } from "./context.ts";
 
 export function isAgent({ agents }: Roster, name: string): boolean {
   return Object.hasOwn(agents, name);
+}
+
+function isMember(roster: Roster, name: string): boolean {
+  return isAgent(roster, name) || Object.hasOwn(roster.humans, name) || name === roster.mediator;
+}
+
+/** Somebody has an inbox by this name. The controller has none, nor has a member that a reload removed. */
+export function canRead(roster: Roster, name: string): boolean {
+  return isMember(roster, name) || name === operatorName(roster);
 }
 
 function mapOf(roster: Roster, name: string): Readonly<Record<string, string>> {
@@ -21,7 +30,7 @@ function byKey(roster: Roster, { name }: Actor, key: string): string | undefined
 
 export function memberNamed(roster: Roster, mention: string): string {
   const name = memberName(mention);
-  if (isAgent(roster, name) || Object.hasOwn(roster.humans, name) || name === roster.mediator) return name;
+  if (isMember(roster, name)) return name;
   return refuse("name", `the team has no member ${quote(name)}; ${suggester(members(roster))(name)}`);
 }
 

@@ -4,7 +4,7 @@ import { quote } from "../../roster/text.ts";
 import type { View } from "../store/store.ts";
 import type { Task } from "../store/task.ts";
 import type { Actor, Work } from "./context.ts";
-import { addressee } from "./delegation.ts";
+import { addressee, canRead } from "./delegation.ts";
 import { draftTask, revise, taskNamed, titleOf } from "./tasks.ts";
 
 /** One step of an escalation. */
@@ -54,6 +54,17 @@ function labelled({ labels }: Task, prefix: string): string | null {
   return labels.find((label) => label.startsWith(prefix))?.slice(prefix.length) ?? null;
 }
 
+/** An imported mail may hold anything here, and must not stop an inbox from being read. */
+function hopsIn(history = "[]"): Hop[] {
+  const isHop = (hop: Hop): boolean =>
+    [hop.from, hop.to, hop.at, hop.message].every((it) => typeof it === "string");
+  try {
+    return JSON.parse(history).filter(isHop);
+  } catch {
+    return [];
+  }
+}
+
 export function mailOf(message: Task): Mail {
   const { id, createdBy, assignee, title, description, createdAt, labels, status, metadata } = message;
   return {
@@ -68,7 +79,7 @@ export function mailOf(message: Task): Mail {
     thread: labelled(message, "thread:") ?? id,
     replyTo: labelled(message, "reply-to:"),
     task: metadata.task ?? null,
-    history: labels.includes(escalationLabel) ? JSON.parse(metadata.history ?? "[]") : [],
+    history: labels.includes(escalationLabel) ? hopsIn(metadata.history) : [],
   };
 }
 
@@ -151,6 +162,10 @@ export async function settleMail(work: Work, id: string): Promise<Mail> {
 
 export async function replyToMail(work: Work, id: string, body: string): Promise<Mail> {
   const follows = await settleMail(work, id);
+  if (!canRead(work.roster, follows.from)) {
+    const sender = `${quote(id)} is from ${quote(follows.from)}, who is not on the team and reads no mail`;
+    refuse("mail", `${sender}; write to a member, or archive it`);
+  }
   const subject = follows.subject.startsWith("Re: ") ? follows.subject : `Re: ${follows.subject}`;
   const reply = await deliver(work, { to: follows.from, subject, body }, { follows });
   announce(work, "replied", follows);

@@ -96,7 +96,7 @@ export async function beginAttempt(work: Work, channel: Channel): Promise<Attemp
   return undefined;
 }
 
-/** Records how it went. `fault` is for every member to read, so it holds no address and no output. */
+/** Records how it went. `fault` goes into the log, so it holds no address and no output. */
 export async function endAttempt(
   work: Work,
   channel: Channel,

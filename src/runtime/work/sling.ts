@@ -7,7 +7,7 @@ import type { Work } from "./context.ts";
 import { addConvoy, membersOf, openConvoysOf } from "./convoys.ts";
 import { delegate, isAgent } from "./delegation.ts";
 import { deliver } from "./mail.ts";
-import { addTasks, announce, draftTask, handedTo, ownIds, refuseStranger, revise, titleOf } from "./tasks.ts";
+import { addTasks, announce, draftTask, handedTo, refuseStranger, revise, titleOf } from "./tasks.ts";
 
 export interface Sling {
   /** A member's name, or one of the actor's delegation keys. */
@@ -30,16 +30,21 @@ export interface Slung {
   repeated: boolean;
 }
 
+/** One of our ids, or one that was copied with a character too few or too many. */
+const likeAnId = /^t-(?:[0-9a-z]{7}|(?=.*\d)[0-9a-z]{3,10})$/;
+
 /** The same words from the same sender are the same task, for as long as that is open and the target's. */
 async function taskFromText(work: Work, target: string, { work: text, priority }: Sling): Promise<Task> {
-  if (ownIds.test(text)) refuse("task", `there is no task ${quote(text)}`);
+  if (likeAnId.test(text)) refuse("task", `there is no task ${quote(text)}`);
   const digest = createHash("sha256")
     .update(JSON.stringify([work.actor.name, text]))
     .digest("hex");
   const label = `sling:${digest.slice(0, 16)}`;
   const alike = await work.tasks.list({ labels: [label] });
-  const earlier = alike.find((it) => it.status !== "closed" && it.assignee === target);
-  if (earlier?.createdBy === work.actor.name) return earlier;
+  const earlier = alike.find(
+    (it) => it.status !== "closed" && it.assignee === target && it.createdBy === work.actor.name,
+  );
+  if (earlier !== undefined) return earlier;
   const title = titleOf(text);
   const task = await draftTask(work, {
     title,
@@ -78,13 +83,16 @@ export async function sling(work: Work, request: Sling): Promise<Slung> {
   const isConvoy = named.type === "convoy";
   if (!isConvoy && !isWork(named)) refuse("task", `${quote(named.id)} is a ${named.type}; sling its tasks`);
 
-  const isWaiting = (task: Task): boolean => isWork(task) && task.status === "open";
-  const tasks = isConvoy ? (await membersOf(work, named)).filter(isWaiting) : [named];
+  const isFor = (task: Task): boolean =>
+    isWork(task) && (task.status === "open" || (task.status === "in_progress" && task.assignee === target));
+  const tasks = isConvoy ? (await membersOf(work, named)).filter(isFor) : [named];
+  const [first = refuse("task", `the convoy ${quote(named.id)} tracks no open task`)] = tasks;
   let repeated = true;
   for (const task of tasks) if (await routeTask(work, task, target)) repeated = false;
 
   // Each sender has a convoy of its own, so each hears of the end.
-  const own = (await openConvoysOf(work, named)).find(({ createdBy }) => createdBy === work.actor.name);
-  const convoy = isConvoy ? named : (own ?? (request.convoy === false ? null : await addConvoy(work, named)));
+  const own = (await openConvoysOf(work, first)).find(({ createdBy }) => createdBy === work.actor.name);
+  const kept = own ?? (request.convoy === false ? null : await addConvoy(work, named.title, tasks));
+  const convoy = isConvoy ? named : kept;
   return { id: named.id, target, tasks: tasks.map(({ id }) => id), convoy: convoy?.id ?? null, repeated };
 }

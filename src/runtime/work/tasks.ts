@@ -28,8 +28,6 @@ export interface TaskEdit
 const idLength = 7;
 const longestTitle = 120;
 
-export const ownIds = new RegExp(`^t-[0-9a-z]{${idLength}}$`);
-
 /** A title for a text that came with none. */
 export function titleOf(text: string): string {
   const line = Array.from(text.trim().split(/\r?\n/, 1)[0] ?? "");
@@ -105,19 +103,36 @@ export function refuseStranger({ actor }: Work, task: Task): void {
   refuse("authority", `${quote(task.id)} belongs to ${owners}, so ${quote(actor.name)} may not change it`);
 }
 
-/** What giving a task to `to` changes. A claim ends, and only its holder or an operator may end it so. */
-export function handedTo({ actor }: Work, task: Task, to: string | null): Partial<Task> {
-  if (task.status !== "in_progress" || task.claim === null || to === task.assignee) return { assignee: to };
+/** A task may have gone on to somebody whom its sender may not ask. New words in it, or a second round, would be asking. */
+export function refuseUnaskable({ roster, actor }: Work, task: Task): void {
+  if (!actor.operator && task.assignee !== null) assignee(roster, actor, `@${task.assignee}`);
+}
+
+/** An event order passes over the tasks that have its name here. */
+function refuseOrderMark({ actor }: Work, given: Task["metadata"] | undefined, kept?: string): void {
+  if (!actor.operator && (given?.order ?? kept) !== kept)
+    refuse("task", "the metadata `order` names the order that started a task; choose another key");
+}
+
+/** What giving a task to `to` changes. */
+export function handedTo(work: Work, task: Task, to: string | null): Partial<Task> {
+  return { assignee: to, ...(to !== task.assignee && unclaimed(work, task)) };
+}
+
+/** What ends the task's claim, if it has one. Only its holder or an operator may. */
+export function unclaimed({ actor }: Work, task: Task): Partial<Task> {
+  if (task.status !== "in_progress" || task.claim === null) return {};
   if (!actor.operator && (actor.name !== task.assignee || (actor.session ?? null) !== task.claim.session)) {
     refuse("claim", `${quote(task.assignee ?? "")} is working on ${quote(task.id)}; cancel it, or wait`);
   }
-  return { assignee: to, status: "open", claim: { ...task.claim, leaseEnds: null } };
+  return { status: "open", claim: { ...task.claim, leaseEnds: null } };
 }
 
 export async function createTask(work: Work, draft: TaskDraft): Promise<Task> {
   if (draft.type !== undefined && draft.type !== "convoy" && !isWork({ type: draft.type })) {
     refuse("task", `the type ${quote(draft.type)} is reserved; choose another`);
   }
+  refuseOrderMark(work, draft.metadata);
   const to = draft.assignee ? assignee(work.roster, work.actor, draft.assignee) : null;
   const task = await draftTask(work, { ...draft, assignee: to });
   await addTasks(work, [task]);
@@ -127,6 +142,9 @@ export async function createTask(work: Work, draft: TaskDraft): Promise<Task> {
 export async function updateTask(work: Work, id: string, edit: TaskEdit): Promise<Task> {
   const before = await taskNamed(work, id);
   refuseStranger(work, before);
+  refuseOrderMark(work, edit.metadata, before.metadata.order);
+  const isReworded = (edit.title ?? edit.description ?? edit.metadata) !== undefined;
+  if (isReworded && edit.assignee === undefined) refuseUnaskable(work, before);
   const { addLabels = [], removeLabels = [], addDependencies = [], removeDependencies = [] } = edit;
   const unlinked = [...removeDependencies, ...addDependencies.map(({ on }) => on)];
   const metadata = Object.entries({ ...before.metadata, ...edit.metadata }).filter(

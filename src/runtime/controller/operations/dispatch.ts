@@ -1,5 +1,6 @@
 import * as z from "zod";
 import { refuse } from "../../../roster/finding.ts";
+import { quote } from "../../../roster/text.ts";
 import type { Actor, Work } from "../../work/context.ts";
 import { escalate } from "../../work/escalate.ts";
 import { once } from "../../work/once.ts";
@@ -47,7 +48,12 @@ export const dispatchOperations = {
     }),
     run({ team, actor }, { key, dryRun, ...request }) {
       if (!request.formula && (request.vars ?? request.on) !== undefined)
-        refuse("request", "`vars` and `on` are for a formula; pass `formula` too");
+        refuse("usage", "`vars` and `on` are for a formula; pass `formula` too");
+      if (!request.formula && workflowsOf(team).formulas.has(request.work))
+        refuse(
+          "usage",
+          `${quote(request.work)} is a formula; pass \`--formula\` to start it, or describe the task in more words`,
+        );
       const send = (work: Work): Promise<Slung & Partial<SlungFormula>> =>
         request.formula ? slingFormula(work, workflowsOf(team), request) : sling(work, request);
       const act: typeof send = (work) =>

@@ -9,7 +9,7 @@ const longestAudit = 8192;
 /** An agent sees neither a colleague's mail nor its tool calls. */
 function isVisible({ type, actor, payload }: TeamEvent, { name, operator }: Actor): boolean {
   if (operator || actor === name) return true;
-  const isMail = type.startsWith("mail.") || type.startsWith("escalation.");
+  const isMail = /^(mail|escalation|notification)\./.test(type);
   return isMail ? payload?.to === name || payload?.from === name : !type.startsWith(auditFamily);
 }
 

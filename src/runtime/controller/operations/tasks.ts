@@ -1,9 +1,12 @@
 import * as z from "zod";
 import { refuse } from "../../../roster/finding.ts";
 import { memberName } from "../../../roster/text.ts";
-import { type Dependency, outcomes, statuses } from "../../store/task.ts";
+import { type Dependency, isWork, outcomes, statuses } from "../../store/task.ts";
+import type { TaskQuery } from "../../store/task-queries.ts";
 import { claimTask, releaseTask } from "../../work/claims.ts";
-import { closeTask, reopenTask } from "../../work/close.ts";
+import { closeTask } from "../../work/close.ts";
+import { addressee, canRead } from "../../work/delegation.ts";
+import { reopenTask } from "../../work/reopen.ts";
 import { createTask, taskNamed, updateTask } from "../../work/tasks.ts";
 import * as field from "../fields.ts";
 import { operation } from "../operation.ts";
@@ -25,6 +28,16 @@ function edges(needs: readonly string[] = [], tracks: readonly string[] = []): D
   const of = (type: string, ids: readonly string[]): Dependency[] =>
     [...new Set(ids)].map((on) => ({ on, type }));
   return [...of("blocks", needs), ...of("tracks", tracks)];
+}
+
+function contradiction(
+  query: Pick<TaskQuery, "type" | "ready" | "blocked"> & { status?: string | undefined },
+): string | undefined {
+  const { status = "all", type = "task", ready, blocked } = query;
+  if (ready && blocked) return "a blocked task is not ready";
+  if (ready && status !== "open" && status !== "all") return `a ready task is open, not ${status}`;
+  if (ready && !isWork({ type })) return `a ${type} is never ready, as nobody claims one`;
+  return blocked && status === "closed" ? "a closed task is not blocked" : undefined;
 }
 
 export const taskOperations = {
@@ -59,16 +72,26 @@ export const taskOperations = {
       blocked: z.boolean().optional(),
       limit: field.count.optional(),
     }),
-    async run({ team }, { status, assignee, ...query }) {
+    async run({ team, actor }, { status, assignee, ...query }) {
       if (query.type === "message") refuse("task", "mail is not listed with tasks; see `roster mail inbox`");
-      return team.store.read(({ tasks }) =>
-        tasks.list({
+      const clash = contradiction({ status, ...query });
+      if (clash !== undefined) refuse("usage", `no task can match: ${clash}`);
+      const { roster } = team.config;
+      return team.store.read(async (view) => {
+        if (query.parent !== undefined) await taskNamed(view, query.parent);
+        // A name that has left the team is no mistake while it still has tasks.
+        const name = assignee && memberName(assignee);
+        const isKnown =
+          name &&
+          (canRead(roster, name) ||
+            (await view.tasks.list({ assignee: name, workOnly: true, limit: 1 })).length > 0);
+        return view.tasks.list({
           ...query,
-          assignee: assignee && memberName(assignee),
+          assignee: isKnown ? name : assignee && addressee(roster, actor, assignee),
           status: status === "all" || query.ready ? undefined : (status ?? "unfinished"),
           workOnly: query.type === undefined,
-        }),
-      );
+        });
+      });
     },
   }),
 

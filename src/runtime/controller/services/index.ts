@@ -8,6 +8,7 @@ import { notifyByCommand, notifyByWebhook } from "./notify.ts";
 import { feedObservers } from "./observers.ts";
 import { enforceRetention } from "./retention.ts";
 import { watchEscalations } from "./stranded.ts";
+import { watchStrangers } from "./strangers.ts";
 import { superviseSessions } from "./supervisor/supervisor.ts";
 import { runWorkflows } from "./workflows/index.ts";
 
@@ -17,6 +18,7 @@ export const services: readonly Service[] = [
   runWorkflows,
   superviseSessions,
   watchEscalations,
+  watchStrangers,
   notifyByCommand,
   notifyByWebhook,
   feedObservers,

@@ -10,7 +10,15 @@ import { escalateFor } from "../escalate.ts";
 import { draftTask, taskNamed } from "../tasks.ts";
 import { endMolecule } from "./end.ts";
 import { type JobResult, jobs } from "./jobs.ts";
-import { addMembers, type Molecule, memberships, molecules, type StepState, tellPerson } from "./molecule.ts";
+import {
+  addMembers,
+  hasPassed,
+  type Molecule,
+  memberships,
+  molecules,
+  type StepState,
+  tellPerson,
+} from "./molecule.ts";
 
 const stateAfter = { done: "passed", failed: "failed", cancelled: "cancelled" } as const;
 
@@ -24,10 +32,6 @@ function dependentsOf({ steps }: Molecule, step: StepState): StepState[] {
   return steps.filter(
     ({ id, needs, state }) => needs.some((need) => behind.has(need)) && behind.add(id) && state === "open",
   );
-}
-
-function hasPassed({ steps }: Molecule, ids: readonly string[]): boolean {
-  return steps.every(({ id, state }) => state === "passed" || !ids.includes(id));
 }
 
 async function closeStep(

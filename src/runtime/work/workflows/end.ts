@@ -1,12 +1,11 @@
 // The end of a molecule, and of a wisp's tasks.
 import { refuse } from "../../../roster/finding.ts";
-import { members } from "../../../roster/team.ts";
 import { quote } from "../../../roster/text.ts";
 import type { RecordKind } from "../../store/records.ts";
 import type { Task } from "../../store/task.ts";
 import { closeTask } from "../close.ts";
 import { asController, type Work } from "../context.ts";
-import { isAgent } from "../delegation.ts";
+import { canRead, isAgent } from "../delegation.ts";
 import { deliver } from "../mail.ts";
 import { jobs } from "./jobs.ts";
 import { type Molecule, memberships, molecules, taskIdsOf } from "./molecule.ts";
@@ -43,9 +42,9 @@ export async function endMolecule(acting: Work, molecule: Molecule, root: Task):
   const subject = on === undefined || outcome !== "done" ? undefined : await work.tasks.get(on);
   if (subject !== undefined && !(await work.tasks.isBlocked(subject.id)))
     await closeTask(work, subject.id, { reason: `Done by ${formula}, in ${id}.` });
-  // As with a convoy: an agent always hears of what it sent, and a person only of a failure.
+  // As with a convoy: an agent always hears of what it sent, and a person only of what was not done.
   const to = root.createdBy;
-  const isTold = isAgent(work.roster, to) || (outcome === "failed" && members(work.roster).includes(to));
+  const isTold = isAgent(work.roster, to) || (outcome !== "done" && canRead(work.roster, to));
   if (isTold && to !== acting.actor.name)
     await deliver(work, {
       to,

@@ -39,6 +39,10 @@ export function taskIdsOf({ id, steps }: Molecule): string[] {
   return [id, ...steps.flatMap(({ tasks, gate }) => (gate === undefined ? tasks : [...tasks, gate]))];
 }
 
+export function hasPassed({ steps }: Molecule, ids: readonly string[]): boolean {
+  return steps.every(({ id, state }) => state === "passed" || !ids.includes(id));
+}
+
 export async function addMembers(work: Work, molecule: string, tasks: readonly Task[]): Promise<void> {
   await addTasks(work, tasks);
   for (const task of tasks) {
@@ -47,9 +51,10 @@ export async function addMembers(work: Work, molecule: string, tasks: readonly T
   }
 }
 
-/** A person has no session that would notice that a step is ready. */
+/** A person has no session that would notice that a step is ready. The mail is the owner's, who can take a reply. */
 export async function tellPerson(work: Work, { tasks }: StepState): Promise<void> {
-  const { id, title, description, assignee: to } = await taskNamed(work, tasks.at(-1) ?? "");
+  const { id, title, description, assignee: to, createdBy } = await taskNamed(work, tasks.at(-1) ?? "");
+  const asOwner = { ...work, actor: { name: createdBy, operator: false } };
   if (to !== null && !isAgent(work.roster, to))
-    await deliver(work, { to, subject: title, body: description || title, task: id });
+    await deliver(asOwner, { to, subject: title, body: description || title, task: id });
 }

@@ -11,8 +11,16 @@ import { isWork, type Task } from "../../store/task.ts";
 import { asController, type Work } from "../context.ts";
 import { assignee, isAgent } from "../delegation.ts";
 import type { Sling, Slung } from "../sling.ts";
-import { announce, draftTask, refuseStranger, revise, taskNamed, titleOf } from "../tasks.ts";
-import { addMembers, type Molecule, molecules, type StepState, tellPerson } from "./molecule.ts";
+import { announce, draftTask, refuseStranger, revise, taskNamed, titleOf, unclaimed } from "../tasks.ts";
+import {
+  addMembers,
+  hasPassed,
+  type Molecule,
+  memberships,
+  molecules,
+  type StepState,
+  tellPerson,
+} from "./molecule.ts";
 
 export interface FormulaSling extends Sling {
   vars?: Record<string, string> | undefined;
@@ -102,6 +110,14 @@ async function subjectOf(work: Work, id: string): Promise<Task> {
   if (task.assignee !== null) refuseStranger(work, task);
   if (task.status === "closed") refuse("task", `${quote(id)} is closed; reopen it first`);
   if (!isWork(task) && task.type !== "convoy") refuse("task", `${quote(id)} is a ${task.type}; name a task`);
+  // The controller will close it, and would let it past the steps before it.
+  const outer = await work.records.get(molecules, (await work.records.get(memberships, id)) ?? "");
+  const step = outer?.steps.find(({ tasks }) => tasks.includes(id));
+  if (outer !== undefined && step !== undefined && !hasPassed(outer, step.needs))
+    refuse(
+      "task",
+      `${quote(id)} waits for the steps ${step.needs.map(quote).join(", ")}; sling onto it after them`,
+    );
   return task;
 }
 
@@ -132,7 +148,8 @@ export async function slingFormula(
   const molecule = earlier ?? (await pour(work, formula, plan, { on, priority, labels: [label], context }));
   if (subject !== undefined && earlier === undefined) {
     const dependencies = [...subject.dependencies, ...waitingFor([molecule.id])];
-    announce(work, "updated", await revise(work, subject, { dependencies }));
+    // A claim that stood would give its holder this task in place of the steps.
+    announce(work, "updated", await revise(work, subject, { dependencies, ...unclaimed(work, subject) }));
   }
 
   const steps: SlungFormula["steps"] = [];
