@@ -2,7 +2,7 @@
 import * as z from "zod";
 import { formatPath, refuse } from "../../roster/finding.ts";
 import { quote } from "../../roster/text.ts";
-import * as field from "../controller/fields.ts";
+import * as field from "../protocol/fields.ts";
 import { type Dependency, edgesOf, outcomes, parentEdge, type Task } from "../store/task.ts";
 
 const time = z.iso.datetime({ offset: true, error: "is not a time such as 2026-05-01T09:00:00Z" }).nullish();

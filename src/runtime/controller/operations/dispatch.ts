@@ -1,12 +1,12 @@
 import * as z from "zod";
 import { refuse } from "../../../roster/finding.ts";
 import { quote } from "../../../roster/text.ts";
+import * as field from "../../protocol/fields.ts";
 import type { Actor, Work } from "../../work/context.ts";
 import { escalate } from "../../work/escalate.ts";
 import { once } from "../../work/once.ts";
 import { type Slung, sling } from "../../work/sling.ts";
 import { type SlungFormula, slingFormula } from "../../work/workflows/pour.ts";
-import * as field from "../fields.ts";
 import { operation } from "../operation.ts";
 import { type Team, workflowsOf } from "../team.ts";
 

@@ -1,7 +1,7 @@
 import * as z from "zod";
+import * as field from "../../protocol/fields.ts";
 import { auditFamily, type TeamEvent } from "../../store/events.ts";
 import type { Actor } from "../../work/context.ts";
-import * as field from "../fields.ts";
 import { type Call, operation } from "../operation.ts";
 
 const longestAudit = 8192;

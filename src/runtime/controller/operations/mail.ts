@@ -1,6 +1,6 @@
 import * as z from "zod";
+import * as field from "../../protocol/fields.ts";
 import { archiveMail, inbox, peekMail, readMail, replyToMail, sendMail } from "../../work/mail.ts";
-import * as field from "../fields.ts";
 import { operation } from "../operation.ts";
 
 const byId = z.strictObject({ id: field.name.describe("The mail's id.") });

@@ -3,13 +3,13 @@ import type { Order } from "../../../formulas/types.ts";
 import { refuse } from "../../../roster/finding.ts";
 import { suggester } from "../../../roster/suggest.ts";
 import { quote } from "../../../roster/text.ts";
+import * as field from "../../protocol/fields.ts";
 import type { View } from "../../store/store.ts";
 import type { Actor } from "../../work/context.ts";
 import { assignee } from "../../work/delegation.ts";
 import { type Run, runsOf } from "../../work/workflows/order-state.ts";
 import { fireOrder } from "../../work/workflows/orders.ts";
 import { lookAt } from "../../work/workflows/triggers.ts";
-import * as field from "../fields.ts";
 import { operation } from "../operation.ts";
 import { type Team, workflowsOf } from "../team.ts";
 

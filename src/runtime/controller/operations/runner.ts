@@ -3,10 +3,10 @@ import { once } from "node:events";
 import * as z from "zod";
 import { refuse } from "../../../roster/finding.ts";
 import { quote } from "../../../roster/text.ts";
+import * as field from "../../protocol/fields.ts";
 import type { Instruction } from "../../runner/commands.ts";
 import { controllerActor } from "../../work/context.ts";
 import { isAgent } from "../../work/delegation.ts";
-import * as field from "../fields.ts";
 import { type Call, operation } from "../operation.ts";
 
 export const runnerOperations = {

@@ -1,6 +1,7 @@
 import * as z from "zod";
 import { refuse } from "../../../roster/finding.ts";
 import { memberName } from "../../../roster/text.ts";
+import * as field from "../../protocol/fields.ts";
 import { type Dependency, isWork, outcomes, statuses } from "../../store/task.ts";
 import type { TaskQuery } from "../../store/task-queries.ts";
 import { claimTask, releaseTask } from "../../work/claims.ts";
@@ -8,7 +9,6 @@ import { closeTask } from "../../work/close.ts";
 import { addressee, canRead } from "../../work/delegation.ts";
 import { reopenTask } from "../../work/reopen.ts";
 import { createTask, taskNamed, updateTask } from "../../work/tasks.ts";
-import * as field from "../fields.ts";
 import { operation } from "../operation.ts";
 
 const id = field.name.describe("The task's id.");
