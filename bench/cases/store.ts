@@ -8,7 +8,7 @@ import { noPostgres, startPostgres } from "../../test/support/postgres-server.ts
 import { type AmountFigure, folderWith, median, roster, timeOnce } from "../measure.ts";
 import { team } from "../team.ts";
 
-const [workers, rounds, perRound, wakes] = [8, 5, 2000, 9];
+const [workers, rounds, perRound, wakes] = [8, 5, 500, 5];
 
 /** An agent that costs nothing: it claims and closes a task at each nudge. With `once` it then ends. */
 const agentProgram = `
