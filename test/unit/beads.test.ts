@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import { upload } from "../../src/cli/team-client.ts";
+import { operations } from "../../src/runtime/controller/operations/index.ts";
 import { runningTeam } from "../support/team.ts";
 
 const at = "2026-03-01T09:30:00.123456-08:00";
@@ -138,4 +139,23 @@ test("a task that an import closes ends its convoy, and odd mail stops no inbox"
     "Odd",
     "done: x",
   ]);
+});
+
+test("an import leaves a held task as it is", async () => {
+  const { load, as } = await store();
+  await load(jsonl([{ id: "a", title: "Held", assignee: "dev" }]));
+  await (await as("dev")).call("task.claim", {});
+  expect(await load(jsonl([{ id: "a", title: "Taken away" }]))).toMatchObject({ updated: 0, kept: ["a"] });
+});
+
+test("an export goes on when the last task of a page is deleted meanwhile, as a wisp's may be", async () => {
+  const { load, team } = await store();
+  await load(jsonl(Array.from({ length: 501 }, (_, at) => ({ id: `b-${at + 1}`, title: "x" }))));
+  let text = "";
+  const emit = (part) => {
+    text += part;
+    return team.store.write(({ tasks }) => tasks.purge(["b-500"]));
+  };
+  await operations["task.export"].run({ team, emit, signal: new AbortController().signal }, { all: false });
+  expect(text.trimEnd().split("\n")).toHaveLength(501);
 });

@@ -1,5 +1,6 @@
 import { describe, expect, test } from "vitest";
-import { runningTeam } from "../support/team.ts";
+import { agent } from "../support/rosters.ts";
+import { runningTeam, trio } from "../support/team.ts";
 
 describe("sling", () => {
   test("routes by key or name, groups the task in a convoy and logs it", async () => {
@@ -52,12 +53,41 @@ describe("sling", () => {
     );
   });
 
+  test("a key wins over a name, and @name is always a name", async () => {
+    const lead = agent({ delegation: { dev: "qa", build: "dev", escalation: "owner" } });
+    const client = await (await runningTeam({ agents: { ...trio, lead } })).as("lead");
+    expect(await client.call("sling", { target: "dev", work: "x" })).toMatchObject({ target: "qa" });
+    expect(await client.call("sling", { target: "@dev", work: "x" })).toMatchObject({ target: "dev" });
+  });
+
+  test("a request's key is its sender's own", async () => {
+    const { as } = await runningTeam();
+    const request = { target: "qa", work: "x", key: "k" };
+    const first = await (await as("lead")).call("sling", request);
+    expect((await (await as("dev")).call("sling", request)).id).not.toBe(first.id);
+  });
+
+  test("an owned convoy waits for its sender", async () => {
+    const { operator } = await runningTeam();
+    const { id } = await operator.call("task.create", { title: "a" });
+    const convoy = await operator.call("task.create", {
+      title: "c",
+      type: "convoy",
+      tracks: [id],
+      labels: ["owned"],
+    });
+    await operator.call("task.close", { id });
+    expect(await operator.call("task.show", { id: convoy.id })).toMatchObject({ status: "open" });
+  });
+
   test("a holder may pass its task on, and each agent that sent it hears of the end", async () => {
     const { as, operator } = await runningTeam();
     const [lead, dev, qa] = [await as("lead"), await as("dev", "dev#1"), await as("qa")];
     const { id, convoy } = await lead.call("sling", { target: "dev", work: "Fix it" });
     await dev.call("task.claim", {});
     await expect(lead.call("sling", { target: "qa", work: id })).rejects.toThrow("`dev` is working on");
+    const twin = await as("dev", "dev#2");
+    await expect(twin.call("sling", { target: "qa", work: id })).rejects.toThrow("`dev` is working on");
     await expect(qa.call("sling", { target: "lead", work: id })).rejects.toThrow("may not change it");
     await dev.call("sling", { target: "review", work: id });
     await qa.call("task.claim", {});
@@ -105,6 +135,7 @@ describe("mail", () => {
     const { id } = await dev.call("mail.send", { to: "review", body: "Ready?\nIt builds." });
     await qa.call("mail.peek", { id });
     await dev.call("mail.read", { id });
+    await expect(dev.call("mail.archive", { id })).rejects.toThrow("has no mail");
     expect(await qa.call("mail.inbox", {})).toMatchObject([
       { id, from: "dev", subject: "Ready?", read: false },
     ]);
@@ -169,6 +200,7 @@ describe("escalate", () => {
       "escalation.raised",
       "escalation.arrived",
     ]);
+    expect(await events({ types: ["escalation.*", "mail.*"] }, await as("qa"))).toEqual([]);
     await operator.call("mail.reply", { id: arrived.id, body: "Yes" });
     expect(await operator.call("mail.inbox", { all: true })).toEqual([]);
     expect(await lead.call("mail.inbox", {})).toMatchObject([

@@ -136,3 +136,15 @@ test.each([
   );
   expect(orders.has("o")).toBe(true);
 });
+
+test("a request's key is kept for as long as events are", async () => {
+  const { team, operator, advance } = await runningTeam({ settings: { retention: { eventDays: 10 } } });
+  const sling = (work) => operator.call("sling", { target: "dev", work, key: "k" });
+  await sling("first");
+  advance(8 * dayMs);
+  await enforceRetention(team, AbortSignal.abort());
+  await expect(sling("second")).rejects.toThrow("another request");
+  advance(3 * dayMs);
+  await enforceRetention(team, AbortSignal.abort());
+  expect(await sling("second")).toMatchObject({ repeated: false });
+});
