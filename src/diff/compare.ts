@@ -78,7 +78,11 @@ function masked(value: unknown): unknown {
 }
 
 /** The old revision is unchecked, and the change under review may be the one that takes a secret out of it. */
-function difference(agent: string | null, { path, before, after }: Edit, gain: string | null): Difference {
+export function difference(
+  agent: string | null,
+  { path, before, after }: Edit,
+  gain: string | null,
+): Difference {
   const isPlainPartOfServer = path[2] !== undefined && path[2] !== "env" && path[2] !== "headers";
   const mayBeSecret = path[0] === "secrets" || (path[0] === "mcpServers" && !isPlainPartOfServer);
   return {
@@ -90,8 +94,12 @@ function difference(agent: string | null, { path, before, after }: Edit, gain: s
   };
 }
 
-/** `before` is undefined where there was no project. */
-export function compareRosters(before: DraftRoster | undefined, after: DraftRoster): Comparison {
+/** `before` is undefined where there was no project. `beside` is what has changed outside the roster. */
+export function compareRosters(
+  before: DraftRoster | undefined,
+  after: DraftRoster,
+  beside: readonly Difference[] = [],
+): Comparison {
   const old = before ?? { mediator: after.mediator, humans: {}, agents: {} };
   const members = membership(old, after);
   const newNames = new Map(members.agents.renamed.map(({ from, to }) => [from, to]));
@@ -139,6 +147,7 @@ export function compareRosters(before: DraftRoster | undefined, after: DraftRost
   const all = [
     ...settings.map((edit) => difference(null, edit, teamGain(edit, after))),
     ...agents.flatMap(([name, agent]) => inAgent(name, agent)),
+    ...beside,
   ];
   return {
     widening: all.filter(({ gain }) => gain !== null),

@@ -42,6 +42,10 @@ function isRaised({ before, after }: Edit): boolean {
   return was.endsWith("%") !== is.endsWith("%") || !(amount(is) <= amount(was));
 }
 
+function mostSessions({ pool }: DraftAgent): number {
+  return pool?.max ?? Math.max(pool?.min ?? 0, 1);
+}
+
 function gainsTool({ before, after }: Edit): string | false {
   if (!Array.isArray(before)) return false;
   if (!Array.isArray(after)) return "may use every tool";
@@ -82,6 +86,7 @@ const agentJudges: Record<string, Judge<AgentContext>> = {
   host: ({ before, after }) =>
     before !== undefined && (after === undefined ? "goes on every host" : "goes on another host"),
   limits: (edit) => isRaised(edit) && (edit.after === undefined ? "loses a limit" : "may get a higher limit"),
+  pool: (_, { before, after }) => mostSessions(after) > mostSessions(before) && "may run more sessions",
   git: (edit) =>
     edit.path[1] === "knownHosts" &&
     (String(edit.before ?? edit.after).startsWith("@revoked") ? isRemoved(edit) : isAdded(edit)) &&

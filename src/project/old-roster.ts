@@ -3,12 +3,16 @@ import { existsSync, mkdtempSync, realpathSync, rmSync, symlinkSync } from "node
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { discoverProject, isCode, sourceFiles } from "../config/discover.ts";
-import { examineProject } from "../config/load.ts";
+import { type Examined, examineProject } from "../config/load.ts";
+import { loadWorkflows } from "../config/workflows.ts";
+import type { WorkflowState } from "../diff/workflows.ts";
+import { hashOf } from "../files/manifest.ts";
 import { extract, type Revision, type TreeFile } from "../files/revision.ts";
 import { attempt } from "../files/system-error.ts";
 import { type Finding, RosterError, refuse } from "../roster/finding.ts";
 import { quote } from "../roster/text.ts";
 import type { DraftRoster } from "../roster/types.ts";
+import { scriptOutputs } from "./workflows.ts";
 
 export interface OldProject {
   /** The project as it is now. */
@@ -18,8 +22,25 @@ export interface OldProject {
   mayRunCode: boolean;
 }
 
+export interface OldState {
+  roster: DraftRoster;
+  workflows: WorkflowState;
+}
+
+/** Takes only the project's own files, and leaves out any that has an error. */
+export async function workflowState(examined: Pick<Examined, "sources" | "roster">): Promise<WorkflowState> {
+  const { formulas, orders } = await loadWorkflows(examined, { committed: true });
+  const scripts = await scriptOutputs(examined, { formulas, orders });
+  return {
+    formulas,
+    orders,
+    scripts: new Map(scripts.map(({ path, content }) => [path, hashOf(content)])),
+  };
+}
+
 const configFile = /^roster\.config\.(m?[jt]s|jsonc?)$/;
 const agentFile = /^agents(\/[^_./][^/]*)?$/;
+const workflowFile = /^(formulas|orders)(\/|$)/;
 const importable = /\.([cm]?[jt]sx?|jsonc?|md|txt)$/;
 const largestFile = 16_000_000;
 
@@ -51,27 +72,29 @@ function atRevision(ref: string, findings: readonly Finding[]): RosterError {
   );
 }
 
-async function examineCopy(copy: string, { ref, mayRunCode }: OldProject): Promise<DraftRoster> {
+async function examineCopy(copy: string, { ref, mayRunCode }: OldProject): Promise<OldState> {
   if (!mayRunCode && sourceFiles(discoverProject(copy)).some(isCode)) {
     refuse(
       "trust",
       `the roster at ${quote(ref)} is code, which would run with all your rights. Read it, then pass --trust`,
     );
   }
-  // Only code needs trust here: nothing that the old roster names is ever started or read.
-  const { draft, findings } = await examineProject({ directory: copy, trust: true });
+  // Only code needs trust here: nothing that the old roster names is ever started.
+  const { draft, findings, sources } = await examineProject({ directory: copy, trust: true });
   if (draft === undefined) throw atRevision(ref, findings);
-  return draft;
+  return { roster: draft, workflows: await workflowState({ sources }) };
 }
 
 /** Undefined where there was no project. The roster may break rules, but must have the right shape. */
-export async function oldRoster(old: OldProject): Promise<DraftRoster | undefined> {
+export async function oldRoster(old: OldProject): Promise<OldState | undefined> {
   const { prefix, files } = old.revision;
   const isIn = (pattern: RegExp, { path }: TreeFile): boolean =>
     path.startsWith(prefix) && pattern.test(path.slice(prefix.length));
   if (!files.some((file) => isIn(configFile, file))) return undefined;
   const sources = files.filter((file) => isIn(configFile, file) || isIn(agentFile, file));
-  const isSelfContained = sources.every(({ path, isLink }) => !isLink && !/\.m?[jt]s$/.test(path));
+  const isSelfContained =
+    !files.some((file) => isIn(workflowFile, file)) &&
+    sources.every(({ path, isLink }) => !isLink && !/\.m?[jt]s$/.test(path));
   const wanted = isSelfContained ? sources : files.filter((file) => mayBeNeeded(file, prefix));
 
   const folder = attempt("write in", tmpdir(), () => mkdtempSync(join(realpathSync(tmpdir()), "roster-")));

@@ -11,7 +11,10 @@ const reserved =
   /^(roster\.config\.|agents\/[^_/][^/]*$|handlers\.mjs$|hooks\.json$|(formulas|orders)\/[^_/][^/]*\.(toml|m?[jt]s)$)/;
 
 /** The scripts that the project has, at their paths in it. */
-export async function scriptOutputs({ sources }: Loaded, workflows: Workflows): Promise<Output[]> {
+export async function scriptOutputs(
+  { sources }: Pick<Loaded, "sources">,
+  workflows: Workflows,
+): Promise<Output[]> {
   const [{ scriptPaths }, { readNamed }] = await Promise.all([
     import("../formulas/named-files.ts"),
     import("../config/named-files.ts"),

@@ -18,6 +18,7 @@ const withUid = (limits) => ({ account: { uid: 2000 }, limits });
 describe("what widens access", () => {
   test.each([
     [{}, { sshKeys: [key] }, "new key"],
+    [{ pool: { max: 2 } }, { pool: { max: 3 } }, "more sessions"],
     [{}, { groups: ["wheel"] }, "joins a group"],
     [{}, { trustedByNix: true }, "root"],
     [{}, { sharedFolders: { "/srv/a": "read" } }, "may read"],
@@ -187,6 +188,56 @@ describe("roster diff", () => {
     expect(stdout).toContain("+- Be exact.");
     expect(exitCode).toBe(0);
     expect(state()).toEqual(before);
+  });
+
+  test("counts what orders and formulas run as wider access, and lists their other changes", async () => {
+    const order = (keys) => `[order]\ntrigger = "manual"\nagent = "dev"\n${keys}\n`;
+    const step = (title, keys = "") => `[[steps]]\nid = "a"\ntitle = "${title}"\n${keys}\n`;
+    const repository = await committed({
+      ...jsonProject({ dev: agent() }),
+      "orders/same.toml": order('exec = "sh $PACK_DIR/tidy.sh"'),
+      "orders/changed.toml": order('exec = "true"'),
+      "orders/gone.toml": order('exec = "true"'),
+      "formulas/ship.toml": step("Old"),
+      "tidy.sh": "true",
+    });
+    const compare = async () => {
+      const { widening, changes } = await diff("HEAD", { directory: repository.root, trust: true });
+      return [widening, changes].map((list) => list.map(({ path }) => path.join(".")));
+    };
+    expect(await compare()).toEqual([[], []]);
+
+    rmSync(join(repository.root, "orders/gone.toml"));
+    repository.write({
+      "orders/changed.toml": order('exec = "false"\ndescription = "Fails."'),
+      "orders/new.toml": order('exec = "true"'),
+      "orders/off.toml": order('exec = "true"\nenabled = false'),
+      "orders/work.toml": order('formula = "ship"'),
+      "formulas/ship.toml": step(
+        "New",
+        '[steps.check]\nmax_attempts = 1\ncheck = { mode = "exec", path = "ok.sh" }',
+      ),
+      "tidy.sh": "false",
+    });
+    const [widening, changes] = await compare();
+    expect(widening).toEqual([
+      "orders.changed.exec",
+      "orders.new",
+      "formulas.ship.steps.a.check",
+      "scripts.tidy.sh",
+    ]);
+    expect(changes).toEqual(
+      expect.arrayContaining([
+        "orders.changed.description",
+        "orders.gone",
+        "orders.off",
+        "orders.work",
+        "formulas.ship.steps.a.title",
+      ]),
+    );
+
+    repository.write({ "orders/new.toml": order('exec = "true"\nnope = 1') });
+    await expect(compare()).rejects.toThrow("nope");
   });
 
   test("does not run old code for a project that needs no trust today", async () => {
