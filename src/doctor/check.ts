@@ -1,6 +1,7 @@
 // What a check is given, and what it returns.
 import type { Untracked } from "../files/git.ts";
 import { type Finding, located, type Problem } from "../roster/finding.ts";
+import type { Settings } from "../roster/schema/settings.ts";
 import type { Roster } from "../roster/types.ts";
 import type { Host } from "./host-file.ts";
 
@@ -17,7 +18,7 @@ export interface Outputs {
 
 export interface Situation {
   /** Absent outside a project, and where it does not load. */
-  project?: { root: string; roster: Roster; outputs(): Promise<Outputs> } | undefined;
+  project?: { root: string; roster: Roster; settings?: Settings; outputs(): Promise<Outputs> } | undefined;
   /** Absent on a machine that has deployed no roster. */
   host?: Host | undefined;
   env: NodeJS.ProcessEnv;

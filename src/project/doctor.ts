@@ -32,8 +32,8 @@ function isOutsideProject(directory: string): boolean {
 }
 
 async function openProject(options: ProjectOptions): Promise<Situation["project"]> {
-  const { project, roster } = await loadProject(options);
-  return { root: project.root, roster, outputs: () => generate({ ...options, check: true }) };
+  const { project, roster, settings } = await loadProject(options);
+  return { root: project.root, roster, settings, outputs: () => generate({ ...options, check: true }) };
 }
 
 /** Changes nothing. Never throws for a mistake in the project or on the host, and one hides no other. */

@@ -52,6 +52,26 @@ test("stale and untracked output, each mended by its fix", async () => {
   expect(besidesPrograms(await doctor(options))).toEqual([]);
 });
 
+test("off a host, each program that `roster up` would start is looked for, once", async () => {
+  const agents = {
+    a: agent({ harness: "codex" }),
+    b: agent({ harness: "codex" }),
+    c: agent({ harness: "generic", command: ["./run.sh"] }),
+  };
+  const settings = { harnesses: ["codex"], notify: { command: ["notify-send"] }, sessionProvider: "tmux" };
+  const situation = {
+    project: { root: "/team", roster: resolveTeam(agents, settings).roster },
+    env: { PATH: "" },
+  };
+  expect((await programs(situation)).slice(2).map(brief)).toEqual([
+    "warning: `codex` is not on the PATH, and `a` and 1 more cannot start here without it",
+    "warning: `/team/run.sh` is not a program, and `c` cannot start here without it",
+    "warning: `notify-send` is not on the PATH, and `notify.command` runs it",
+    "warning: `tmux` is not on the PATH, and `sessionProvider` names it",
+  ]);
+  expect(await programs({ ...situation, host: {} })).toHaveLength(3);
+});
+
 test("a missing Nix is an error only on a host, and the gate needs its programs", async () => {
   const missing = async (settings, host?) => {
     const situation = { project: { roster: resolveTeam({}, settings).roster }, host, env: { PATH: "" } };
