@@ -2,7 +2,7 @@
 import "agent-roster";
 
 declare module "agent-roster" {
-  interface Team {
+  interface Members {
     "bossypants": true;
     "fancypants": true;
     "locallycompact": true;

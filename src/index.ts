@@ -13,8 +13,8 @@ import type { ConfigDefinition } from "./roster/define.ts";
 import type { GraphFormat } from "./roster/graph-formats.ts";
 import type { Settings } from "./roster/schema/settings.ts";
 import type { Roster } from "./roster/types.ts";
-import type { AgentConfigResult } from "./routing/schema/result.ts";
-import type { TeamConnection, TeamOptions } from "./runtime/controller/connection.ts";
+import type { RouteResult } from "./routing/schema/result.ts";
+import type { ConnectOptions, TeamConnection } from "./runtime/controller/connection.ts";
 
 export { defineHandler, definePoint, type Extension } from "./extensions/define.ts";
 export { definePack, defineTool } from "./extensions/tools.ts";
@@ -22,19 +22,19 @@ export type {
   AgentDefinition,
   FormulaDefinition,
   Member,
+  Members,
   OrderDefinition,
   RosterDefinition,
-  Team,
 } from "./roster/define.ts";
 export { defineAgent, defineConfig, defineFormula, defineOrder, defineRoster } from "./roster/define.ts";
 export { type Finding, RosterError } from "./roster/finding.ts";
 export type { Agent } from "./roster/types.ts";
 export type { DecisionAnswer, DecisionQuestion, DecisionSource } from "./routing/decision.ts";
 export type {
-  AgentConfigResult,
   CheckOptions,
   CheckResult,
   ConfigDefinition,
+  ConnectOptions,
   DiffResult,
   DoctorOptions,
   DoctorResult,
@@ -50,9 +50,9 @@ export type {
   ProjectOptions,
   Roster,
   RouteOptions,
+  RouteResult,
   Settings,
   TeamConnection,
-  TeamOptions,
   ValueOrigin,
 };
 
@@ -125,11 +125,11 @@ export async function doctor(options?: DoctorOptions): Promise<DoctorResult> {
 }
 
 /** `roster route`. A fault in the evidence, the profile or the task is a result, and is never thrown. */
-export async function route(options: RouteOptions = {}): Promise<AgentConfigResult> {
+export async function route(options: RouteOptions = {}): Promise<RouteResult> {
   return (await import("./project/routing/route.ts")).route(options);
 }
 
 /** A client of the running team: `roster task`, `mail`, `sling`, `escalate` and `events`. Throws when none is running. */
-export async function connectTeam(options: TeamOptions = {}): Promise<TeamConnection> {
+export async function connectTeam(options: ConnectOptions = {}): Promise<TeamConnection> {
   return (await import("./runtime/controller/connection.ts")).connectTeam(options);
 }

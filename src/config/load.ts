@@ -29,7 +29,7 @@ export interface ProjectOptions extends SettingsOptions {
   directory?: string;
   /** Trust the project this once, whatever the store says. */
   trust?: boolean;
-  /** The folder is a host's manifest, with the project's handlers beside it. Only the Nix modules set this. */
+  /** @internal The folder is a host's manifest, with the project's handlers beside it. Only the Nix modules set this. */
   deployed?: boolean;
 }
 

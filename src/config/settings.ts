@@ -15,7 +15,7 @@ import { discoverUserConfig, readUserConfig } from "./user.ts";
 export interface SettingsOptions {
   /** The top layer of settings: `key=value`, as for `--set`. */
   set?: readonly string[];
-  /** Told the settings as soon as they are known, even when the load then fails. */
+  /** @internal Told the settings as soon as they are known, even when the load then fails. */
   onSettings?: (settings: Settings) => void;
 }
 

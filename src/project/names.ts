@@ -12,7 +12,7 @@ export function namesOutput(roster: Roster): Output {
 import "agent-roster";
 
 declare module "agent-roster" {
-  interface Team {
+  interface Members {
 ${keys.join("")}  }
 }
 `,

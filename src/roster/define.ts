@@ -11,10 +11,10 @@ import type { DraftAgent, RosterInput } from "./types.ts";
 
 /** Has a key for each member once `roster gen` has written `agents/_names.d.ts`. */
 // biome-ignore lint/suspicious/noEmptyInterface: only an interface can be augmented
-export interface Team {}
+export interface Members {}
 
 /** The name of an agent, a listed human or the mediator. Any string until the names have been generated. */
-export type Member = [keyof Team] extends [never] ? string : keyof Team | `@${keyof Team & string}`;
+export type Member = [keyof Members] extends [never] ? string : keyof Members | `@${keyof Members & string}`;
 
 export interface AgentDefinition extends Omit<DraftAgent, "delegation"> {
   /** Who takes which kind of work. Must include `escalation`, here or in `defaults`. */

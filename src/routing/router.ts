@@ -9,7 +9,7 @@ import { fallingEfforts, modelsOf, staleReasons, workspaceOf } from "./profile.t
 import { read, some } from "./read.ts";
 import { activeSchema, hostSchema } from "./schema/host.ts";
 import { profileSchema } from "./schema/profile.ts";
-import { type AgentConfigResult, type CompanionState, mainSlot, type Readiness } from "./schema/result.ts";
+import { type CompanionState, mainSlot, type Readiness, type RouteResult } from "./schema/result.ts";
 import { readTask, shapeOf, type Task, taskSchema, ticketSchema } from "./schema/task.ts";
 import { graphOf } from "./tickets.ts";
 
@@ -44,11 +44,11 @@ export interface Ready {
 }
 
 export interface Routed {
-  result: AgentConfigResult;
+  result: RouteResult;
   ready?: Ready | undefined;
 }
 
-const handoffs: Record<Readiness, AgentConfigResult["handoff"]> = {
+const handoffs: Record<Readiness, RouteResult["handoff"]> = {
   READY: "light-implement",
   NEED_INPUT: "setup",
   NEED_PROJECT_TICKETS: "project-tickets",
@@ -176,7 +176,7 @@ export function decide(request: RouteRequest): Routed {
   const [stop, ready] = "readiness" in outcome ? [outcome, undefined] : [undefined, outcome];
   const readiness = stop?.readiness ?? "READY";
   const source = request.stored ? "persisted" : "session-local";
-  const result: AgentConfigResult = {
+  const result: RouteResult = {
     readiness,
     mode: ready && companion === "ready" ? source : "plan-only",
     setup_state: { companion, profile: profile === undefined ? "missing" : source },

@@ -20,7 +20,7 @@ export interface RouteOptions extends ProjectOptions {
   active?: unknown;
   task?: unknown;
   harness?: HarnessId;
-  /** Where the work is done. By default, `directory`. */
+  /** @internal Where the work is done. By default, `directory`. */
   workspace?: string;
   now?: Date;
   /** A person has declined the preview of this plan. */

@@ -70,7 +70,7 @@ export type ExecutionConfig = z.infer<typeof executionConfigSchema>;
 export type Readiness = "READY" | "NEED_INPUT" | "NEED_PROJECT_TICKETS" | "BLOCKED" | "UNSUPPORTED";
 export type CompanionState = "ready" | "missing" | "stale";
 
-export interface AgentConfigResult {
+export interface RouteResult {
   readiness: Readiness;
   mode: "persisted" | "session-local" | "plan-only";
   setup_state: { companion: CompanionState; profile: "persisted" | "session-local" | "missing" };

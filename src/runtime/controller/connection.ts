@@ -26,7 +26,7 @@ const publicOperations = [
   "escalate",
 ] as const;
 
-export interface TeamOptions {
+export interface ConnectOptions {
   /** A folder of the project. By default, the current one. A session knows its team without one. */
   directory?: string;
   /** The member to act as, for an operator. In an agent's session, it is that agent. */
@@ -44,7 +44,7 @@ export interface TeamConnection {
   close(): void;
 }
 
-export async function connectTeam({ directory = ".", as }: TeamOptions): Promise<TeamConnection> {
+export async function connectTeam({ directory = ".", as }: ConnectOptions): Promise<TeamConnection> {
   const client = await Client.open<TeamApi>(ownSocket(directory), ownSender(as));
   let isClosed = false;
   const connection: TeamConnection = {
