@@ -13,6 +13,9 @@ let
     root = ../.;
     fileset = fileset.unions [
       ../LICENSE
+      ../README.md
+      ../docs
+      ../examples
       ../flake.lock
       ../package.json
       (fileset.fileFilter (file: !file.hasExt "sh") ../scripts)

@@ -1,6 +1,8 @@
 // Takes the place of installation.ts in the one-file bundle, which has no package around it.
 import { refuse } from "./roster/finding.ts";
 
+export const isPackaged: boolean = false;
+
 export function installedPath(): never {
   return refuse(
     "host",

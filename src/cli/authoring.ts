@@ -4,7 +4,8 @@ import { type Command, jsonFlag, yesFlag } from "./command.ts";
 export const authoringCommands: readonly Command[] = [
   {
     usage: "init [dir]",
-    summary: "start a project with a small team; overwrites nothing",
+    summary: "start a project with a small team",
+    details: "It overwrites nothing.",
     example: "roster init my-team --mediator me --yes",
     flags: [
       { flags: "--mediator <name>", description: "the person at whom every escalation ends" },
@@ -22,7 +23,8 @@ export const authoringCommands: readonly Command[] = [
   },
   {
     usage: "gen",
-    summary: "check the roster and write its Nix modules",
+    summary: "write the Nix modules and the harnesses' files",
+    details: "It checks the roster first, and writes nothing if there is an error.",
     example: "roster gen --dry-run",
     flags: [
       { flags: "--check", description: "write nothing, and fail if an output is out of date" },
@@ -46,14 +48,15 @@ export const authoringCommands: readonly Command[] = [
   },
   {
     usage: "show",
-    summary: "print the effective roster, with defaults folded in",
+    summary: "print the effective roster, defaults folded in",
     example: "roster show --origins",
     flags: [{ flags: "--origins", description: "list every setting and value, and who set it" }, jsonFlag],
     load: () => import("./commands/show.ts"),
   },
   {
     usage: "extensions",
-    summary: "list the extension points, with their handlers in the order in which they run",
+    summary: "list the extension points and their handlers",
+    details: "Handlers are listed in the order in which they run.",
     example: "roster extensions --json",
     flags: [jsonFlag],
     load: () => import("./commands/extensions.ts"),
@@ -74,7 +77,7 @@ export const authoringCommands: readonly Command[] = [
   },
   {
     usage: "diff <git-ref>",
-    summary: "show what has changed since a revision, with wider access first",
+    summary: "show what has changed, with wider access first",
     example: "roster diff main --format markdown",
     flags: [
       { flags: "--format <format>", description: "by default, text", choices: ["text", "markdown"] },
@@ -84,8 +87,8 @@ export const authoringCommands: readonly Command[] = [
   },
   {
     usage: "doctor",
-    summary: "find what is missing or stale in the project and on this host",
-    example: "sudo roster doctor",
+    summary: "find what is missing or stale, here or on a host",
+    example: "roster doctor",
     flags: [
       {
         flags: "--host-file <file>",

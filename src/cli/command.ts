@@ -30,7 +30,10 @@ type Run = (options: never, args: never) => Promise<number>;
 export interface Command {
   /** The name and its arguments: `prompt <agent>`. */
   usage: string;
+  /** In `roster --help` it must fit on one line. */
   summary: string;
+  /** Follows the summary in the command's own help. */
+  details?: string;
   example: string;
   /** Left out of the help, as only the Nix modules run it. */
   hidden?: true;

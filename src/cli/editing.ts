@@ -30,7 +30,8 @@ export const editingCommands: readonly Command[] = [
   },
   {
     usage: "rename <agent> <name>",
-    summary: "rename an agent and every reference to it; it keeps its Unix account",
+    summary: "rename an agent, and the roster's references to it",
+    details: "It keeps its Unix account. Formulas and orders that name it are only reported.",
     example: "roster rename qa reviewer",
     flags: [{ flags: "--new-account", description: "give it an account of the new name" }, ...approvalFlags],
     load: () => import("./commands/rename.ts"),
@@ -44,7 +45,7 @@ export const editingCommands: readonly Command[] = [
   },
   {
     usage: "set <path> [value]",
-    summary: "change one value of an agent, the team or your own config",
+    summary: "change a value of an agent, the team or your config",
     example: "roster set dev.delegation.review qa",
     flags: [
       { flags: "--append", description: "add the value to the end of a list" },
@@ -56,7 +57,8 @@ export const editingCommands: readonly Command[] = [
   },
   {
     usage: "import <path...>",
-    summary: "turn Claude Code, Codex and OpenCode agents into agents/*.ts",
+    summary: "bring in Claude Code, Codex and OpenCode agents",
+    details: "Each becomes a file in agents/.",
     example: "roster import .claude/agents",
     flags: [
       { flags: "--rename <file=name>", description: "give this file's agent another name", repeatable: true },
@@ -69,7 +71,7 @@ export const editingCommands: readonly Command[] = [
   },
   {
     usage: "trust",
-    summary: "let this project's TypeScript run, with all your rights",
+    summary: "let this project's code run, with all your rights",
     example: "roster trust -C ~/my-team",
     flags: [
       { flags: "--pin", description: "only until a file that the config loads changes" },

@@ -4,7 +4,7 @@ const store = (): Promise<typeof import("./commands/store.ts")> => import("./com
 
 export const exportCommand: Command = {
   usage: "export",
-  summary: "back up the team's state, or write the team for another program",
+  summary: "back up the team's state, or write a Gas City pack",
   example: "roster export gascity ../team-pack",
   subcommands: [
     {
@@ -34,7 +34,8 @@ export const exportCommand: Command = {
 
 export const storeCommand: Command = {
   usage: "store",
-  summary: "fill an empty store, while the controller is stopped",
+  summary: "restore a backup, or move to PostgreSQL",
+  details: "Both fill an empty store, while the controller is stopped.",
   example: "roster store import backup.jsonl",
   subcommands: [
     {

@@ -10,7 +10,7 @@ import { isDown, standBy, stayDown } from "../runtime/controller/standby.ts";
 import type { TeamConfig } from "../runtime/controller/team.ts";
 import { controllerActor } from "../runtime/work/context.ts";
 import type { CommonOptions, ExitCode } from "./command.ts";
-import { detachedVariable, type Start } from "./commands/up.ts";
+import { detachedVariable, nextSteps, type Start } from "./commands/up.ts";
 import { printFindings } from "./findings.ts";
 import { ownCommand } from "./own-command.ts";
 import { note } from "./terminal.ts";
@@ -42,10 +42,12 @@ export async function runController(options: CommonOptions, stateFolder: string)
     expected: withRunners,
   };
   let warnings: Finding[] = [];
+  let isManual = false;
   const load = async (): Promise<TeamConfig> => {
     const { project, roster, settings, registry, ...rest } = await loadProject(options);
     const { findings, ...workflows } = await soundWorkflows({ roster, sources: rest.sources });
     warnings = [...rest.warnings, ...findings];
+    isManual = Object.values(roster.agents).every(({ harness }) => harness === undefined);
     printFindings(warnings, options.directory);
     return { root: project.root, roster, settings, registry, workflows };
   };
@@ -71,7 +73,8 @@ export async function runController(options: CommonOptions, stateFolder: string)
   process.on("SIGHUP", () => team.reload(controllerActor).catch((error: Error) => log(error.message)));
   log(`the controller is running, with its state in ${quote(stateFolder)}`);
   printFindings(started.warnings, options.directory);
-  await tell({ warnings: [...warnings, ...started.warnings] });
+  if (!isService && !isDetached) note(nextSteps(isManual));
+  await tell({ warnings: [...warnings, ...started.warnings], isManual });
   await stopped;
   if (isService && !wasSignalled) stayDown(stateFolder);
   log("the controller has stopped");

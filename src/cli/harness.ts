@@ -5,7 +5,8 @@ import type { Command } from "./command.ts";
 export const harnessCommands: readonly Command[] = [
   {
     usage: "launch <agent> [args...]",
-    summary: "start an agent's harness with its role; arguments after -- go to the harness",
+    summary: "start an agent's harness with its role",
+    details: "Arguments after -- go to the harness.",
     example: 'roster launch dev -- -p "Fix the failing test"',
     flags: [
       { flags: "--resume", description: "continue the latest conversation, with the current role" },
@@ -18,7 +19,7 @@ export const harnessCommands: readonly Command[] = [
   },
   {
     usage: "hook <event>",
-    summary: "answer a harness's hook, whose payload comes on stdin",
+    summary: "answer a harness's hook, from a payload on stdin",
     example: "roster hook PreToolUse --harness codex < payload.json",
     flags: [
       { flags: "--harness <id>", description: "by default, claude-code", choices: hookHarnesses },

@@ -6,6 +6,7 @@ import { type Command, type CommonOptions, type Flag, globalFlags } from "./comm
 import { completionCommand } from "./completion/command.ts";
 import { editingCommands } from "./editing.ts";
 import { exportCommand, storeCommand } from "./exporting.ts";
+import { firstSteps } from "./first-steps.ts";
 import { harnessCommands } from "./harness.ts";
 import { hostCommand } from "./host.ts";
 import { mcpCommand, routingCommands } from "./routing.ts";
@@ -15,13 +16,14 @@ import { formulaCommand, orderCommand } from "./workflows.ts";
 import { workCommands } from "./working.ts";
 
 export const groups: Record<string, readonly Command[]> = {
-  "Author:": [...authoringCommands, completionCommand],
+  "Author:": authoringCommands,
   "Edit:": editingCommands,
+  "Run:": runningCommands,
+  "Work:": [...workCommands, formulaCommand, orderCommand],
   "Harness:": [...harnessCommands, mcpCommand, hostCommand],
   "Route:": routingCommands,
-  "Run:": runningCommands,
-  "Work:": workCommands,
-  "Workflows:": [formulaCommand, orderCommand, exportCommand, storeCommand],
+  "State:": [exportCommand, storeCommand],
+  "Help:": [completionCommand],
 };
 
 const defaultWidth = 80;
@@ -63,10 +65,12 @@ async function execute(load: NonNullable<Command["load"]>, parser: Parser): Prom
   }
 }
 
-const anyOption = new Option("--any");
-
 function nameOf({ usage }: Command): string | undefined {
   return usage.split(" ")[0];
+}
+
+function wordsOf(parser: Parser): string {
+  return parser.parent === null ? parser.name() : `${wordsOf(parser.parent)} ${parser.name()}`;
 }
 
 function register(
@@ -75,15 +79,13 @@ function register(
   args: readonly string[],
   finish: (code: number) => void,
 ): void {
-  const parser = parent
-    .command(command.usage, { hidden: command.hidden ?? false })
-    .description(command.summary);
-  if (!args.includes(parser.name())) {
-    // It can only be listed, and a list says no more than that it has options.
-    if (command.flags?.length) parser.addOption(anyOption);
-    return;
-  }
-  parser.addHelpText("after", `\nExample:\n  ${command.example}`);
+  const parser = parent.command(command.usage, { hidden: command.hidden ?? false }).summary(command.summary);
+  // It can only be listed.
+  if (!args.includes(parser.name())) return;
+  parser
+    .description([command.summary, command.details].filter(Boolean).join("\n\n"))
+    .addHelpText("after", `\nExample:\n  ${command.example}`)
+    .showHelpAfterError(`For its flags and an example, run: ${wordsOf(parser)} --help`);
   for (const flag of command.flags ?? []) parser.addOption(optionFor(flag));
   for (const subcommand of command.subcommands ?? []) register(parser, subcommand, args, finish);
   const { load } = command;
@@ -94,11 +96,18 @@ function register(
 export async function runProgram(args: readonly string[]): Promise<number> {
   let exitCode = 0;
   const program = new Parser("roster")
-    .description("Declare a team of coding agents once, check it, and provision it with Nix.")
+    .description("Declare a team of coding agents once; check it, run it, and deploy it with Nix.")
+    .addHelpText("after", firstSteps)
+    .showHelpAfterError("For the list of commands, run: roster --help")
     .version(manifest.version)
     .addOption(new Option("--deployed <dir>").hideHelp())
-    // The help has no colours for each word to be stripped of.
-    .configureHelp({ showGlobalOptions: true, displayWidth: (text) => text.length })
+    .configureHelp({
+      showGlobalOptions: true,
+      // The help has no colours for each word to be stripped of.
+      displayWidth: (text) => text.length,
+      subcommandTerm: (parser) =>
+        `${parser.name()} ${parser.usage()}`.replace(/ \[(options|command)\]/g, "").trim(),
+    })
     .configureOutput(output)
     .exitOverride();
   for (const flag of globalFlags) program.addOption(optionFor(flag));
@@ -116,7 +125,7 @@ export async function runProgram(args: readonly string[]): Promise<number> {
     }
   }
   try {
-    await program.helpCommand(true).parseAsync(args, { from: "user" });
+    await program.commandsGroup("Help:").helpCommand(true).parseAsync(args, { from: "user" });
     return exitCode;
   } catch (error) {
     if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : 2;

@@ -97,7 +97,7 @@ function step(name: "show" | "approve" | "decline" | "apply" | "validate", summa
 
 const preview: Command = {
   usage: "preview",
-  summary: "approve, apply and validate a change that routing has previewed",
+  summary: "approve and apply a change that routing previewed",
   example: 'roster preview approve "$id"',
   subcommands: [
     step("show", "print a preview's diff and state"),

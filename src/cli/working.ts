@@ -188,7 +188,9 @@ const mailCommand: Command = {
 export const workCommands: readonly Command[] = [
   {
     usage: "sling <target> <work>",
-    summary: "hand a task, a convoy or new work to a member, by name or delegation key",
+    summary: "hand work to a member of the team",
+    details:
+      "The target is a name or a delegation key. The work is a text, the id of a task or a convoy, or a formula.",
     example: 'roster sling lead "Add a dark theme"',
     flags: [
       priorityFlag,

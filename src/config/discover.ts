@@ -97,7 +97,7 @@ export function discoverProject(directory: string): Project {
   if (configFile === undefined) {
     refuse(
       "load",
-      `there is no roster.config.ts or roster.config.json in ${quote(start)}; run \`roster init\``,
+      `there is no roster.config.ts or roster.config.json in ${quote(start)}; run \`roster init\`, or name a project with -C`,
     );
   }
   if (rival !== undefined) {

@@ -7,7 +7,9 @@ export default defineRoster({
   // Under every agent: lists concatenate, maps merge, and an agent's own scalar wins.
   defaults: {
     principles: ["Say what you ran and what you only read."],
+    // On a host, each agent has a home of its own. On your machine, name the checkout to work in.
     context: { workingDirectory: "~/Claude" },
     constraints: ["Never force-push to main."],
+    // To have `roster up` and `roster launch` start the agents, name their program: harness: "claude-code",
   },
 });

@@ -52,6 +52,11 @@ describeModules("installed outside the checkout", () => {
       cwd: project,
       env: { ...outsideNpm, HOME: home, XDG_CONFIG_HOME: home, XDG_DATA_HOME: home, XDG_STATE_HOME: home },
     });
+    const { stdout: help } = await inProject`${prefix}/bin/roster --help`;
+    const [, manual, demo] = help.match(/^Manual: (.*)\nDemo: +sh (.*)$/m);
+    expect(readdirSync(join(manual, "../docs"))).toContain("commands.md");
+    expect((await inProject`sh ${demo}`).stdout).toContain("Should dark be the default?");
+
     await inProject`${prefix}/bin/roster init --yes`;
     await inProject`${prefix}/bin/roster gen`;
     await commitAll(project);

@@ -1,5 +1,8 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
 import { gitAddCommand, type Untracked } from "../../files/git.ts";
-import { type GenerateOptions, type GenerateResult, generate } from "../../project/generate.ts";
+import { manifestPath } from "../../files/manifest.ts";
+import { type Change, type GenerateOptions, type GenerateResult, generate } from "../../project/generate.ts";
 import type { CommonOptions, ExitCode } from "../command.ts";
 import { printFindings } from "../findings.ts";
 import { withProgress } from "../progress.ts";
@@ -15,12 +18,29 @@ function adviseGitAdd({ paths, ignored }: Untracked, root: string): void {
   note(`  ${gitAddCommand(root, { paths, ignored })}`);
 }
 
+/** The modules that are the same in every project would hide the team's own files, so new ones are only counted. */
+function listDone(changes: readonly Change[]): string[] {
+  const isStock = ({ action, path }: Change): boolean =>
+    action === "create" && /^modules\/(?!generated\/)/.test(path);
+  const stock = changes.filter(isStock).length;
+  const line = ({ action, path }: Change): string => `${done[action]} ${path}`;
+  if (stock <= 10) return changes.map(line);
+  return [...changes.filter((it) => !isStock(it)).map(line), `created ${stock} more files in modules/`];
+}
+
+/** After the first run in a project that `init` has made. */
+function adviseNextSteps({ changes, root }: GenerateResult): void {
+  const isFirst = changes.some(({ action, path }) => action === "create" && path === manifestPath);
+  if (!isFirst || !existsSync(join(root, "flake.nix"))) return;
+  note("\nTo run the team here: roster up --detach");
+  note("To deploy it, commit these files, then run: nix flake check");
+}
+
 function report({ ok, changes, unchanged, backup }: GenerateResult, options: GenerateOptions): void {
-  if (!options.check) {
+  if (!options.check)
     printLines(
-      changes.map(({ action, path }) => `${options.dryRun ? `would ${action}` : done[action]} ${path}`),
+      options.dryRun ? changes.map(({ action, path }) => `would ${action} ${path}`) : listDone(changes),
     );
-  }
   if (ok && changes.length === 0) printLines([`Up to date: ${count(unchanged.length, "file")}.`]);
   if (!ok && !options.check && !options.dryRun) note("Nothing was written.");
   if (backup !== null) note(`Copies of what was replaced are in ${backup}.`);
@@ -33,6 +53,7 @@ async function generateOnce(options: Options): Promise<GenerateResult> {
   } else {
     printFindings(result.findings, options.directory);
     report(result, options);
+    if (!options.check && !options.dryRun) adviseNextSteps(result);
     adviseGitAdd(result.untracked, result.root);
   }
   return result;

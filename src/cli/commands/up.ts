@@ -9,17 +9,25 @@ import { Client, reach } from "../../runtime/protocol/client.ts";
 import { isRunByHost, operatorSocket, stateFolder } from "../../runtime/protocol/places.ts";
 import type { CommonOptions, ExitCode } from "../command.ts";
 import { printFindings } from "../findings.ts";
-import { printJson, printLines } from "../terminal.ts";
+import { note, printJson, printLines } from "../terminal.ts";
 
 interface Options extends CommonOptions {
   detach?: boolean;
 }
 
 /** What a detached controller tells the command that started it. */
-export type Start = { warnings: readonly Finding[] } | { errors: readonly Finding[] };
+export type Start = { warnings: readonly Finding[]; isManual: boolean } | { errors: readonly Finding[] };
 
 /** Tells the second run of the same command line that it is the one in the background. */
 export const detachedVariable = "ROSTER_DETACHED";
+
+/** `isManual` says that no agent has a harness, so that work would only wait. */
+export function nextSteps(isManual: boolean): string {
+  return isManual
+    ? "No agent has a `harness`, so none is started and their tasks wait. To start them:\n" +
+        "  roster set defaults.harness claude-code && roster reload"
+    : 'Hand out work with `roster sling <agent> "<work>"`, and follow it with `roster status`.';
+}
 
 async function runningPid(state: string): Promise<number | undefined> {
   const socket = await reach(operatorSocket(state));
@@ -53,7 +61,7 @@ export async function run(options: Options): Promise<ExitCode> {
   }
   const log = join(state, "controller.log");
   const earlier = await runningPid(state);
-  const start = earlier === undefined ? await startDetached(state, log) : { warnings: [] };
+  const start = earlier === undefined ? await startDetached(state, log) : { warnings: [], isManual: false };
   // Another `up` may have won the race, which is as good.
   const pid = earlier ?? (await runningPid(state));
   if ("errors" in start && pid === undefined) throw new RosterError(start.errors);
@@ -64,6 +72,8 @@ export async function run(options: Options): Promise<ExitCode> {
     printLines([
       `the controller ${earlier ? "was already" : "is"} running, as process ${pid}; its log is ${log}`,
     ]);
+    if (earlier !== undefined) note("To have it read an edited roster, run: roster reload");
+    else if ("isManual" in start) note(nextSteps(start.isManual));
   }
   return 0;
 }
