@@ -16,6 +16,7 @@ const importable = `---\nname: reviewer\ndescription: Reviews.\n---\n# Role\nRev
 /** The files that a page's reader is taken to have. */
 const given: Record<string, Files> = {
   "docs/import.md": { ".claude/agents/reviewer.md": importable },
+  "docs/orders.md": { "formulas/audit.toml": '[[steps]]\nid = "scan"\ntitle = "Scan"\n' },
   "docs/routing.md": { "host.json": host, "profile.json": tiered, "task.json": { difficulty: "demanding" } },
 };
 
@@ -29,7 +30,9 @@ const pages = ["README.md", ...readdirSync(join(repository, "docs")).map((name) 
         isRun: run !== undefined,
       }),
     );
-    return { page, blocks };
+    const shown = [...text.matchAll(/^```toml\n# (\S+\.toml)\n(.*?)^```$/gms)];
+    const files = { ...Object.fromEntries(shown.map(([, path, body]) => [path, body])), ...given[page] };
+    return { page, blocks, files };
   });
 
 test("calls of roster are found wherever a shell would run one", () => {
@@ -73,9 +76,9 @@ describe("the manual", () => {
 
   test.each(pages.filter(({ blocks }) => blocks.some(({ isRun }) => isRun)))(
     "$page runs",
-    async ({ page, blocks }) => {
+    async ({ blocks, files }) => {
       const programs = process.env.PATH;
-      const { root, home, env, bin, install } = machine(given[page]);
+      const { root, home, env, bin, install } = machine(files);
       install({
         models: Object.fromEntries(["haiku", "sonnet", "opus"].map((it) => [it, ["low", "medium", "high"]])),
       });
