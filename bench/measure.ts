@@ -35,13 +35,14 @@ export interface MemoryFigure {
   target?: number;
 }
 
-/** A rate or a delay, which has no baseline. */
+/** A rate, a share or a delay, which has no baseline. */
 export interface AmountFigure {
   what: string;
   amount: number;
   unit: string;
-  /** The target. */
+  /** The target, from below or from above. */
   least?: number;
+  most?: number;
 }
 
 type Figures = readonly (Figure | MemoryFigure | AmountFigure)[];

@@ -2,17 +2,36 @@ import { spawn } from "node:child_process";
 import { readdirSync, readFileSync } from "node:fs";
 import { environmentOf, type Subject } from "./measure.ts";
 
-/** Notes the largest resident size so far, in kilobytes, of a process and of each below it. */
-function notePeaks(pid: string, peaks: Map<string, number>): void {
+/** Nothing, for a process that has just ended. */
+function textOf(path: string): string {
   try {
-    const peak = /^VmHWM:\s*(\d+)/m.exec(readFileSync(`/proc/${pid}/status`, "utf8"))?.[1];
-    if (peak !== undefined) peaks.set(pid, Number(peak));
-    for (const thread of readdirSync(`/proc/${pid}/task`)) {
-      const children = readFileSync(`/proc/${pid}/task/${thread}/children`, "utf8");
-      for (const child of children.match(/\d+/g) ?? []) notePeaks(child, peaks);
-    }
+    return readFileSync(path, "utf8");
   } catch {
-    // It has just ended.
+    return "";
+  }
+}
+
+/** A process and all below it. */
+export function treeOf(pid: string): string[] {
+  try {
+    const children = readdirSync(`/proc/${pid}/task`).flatMap(
+      (thread) => textOf(`/proc/${pid}/task/${thread}/children`).match(/\d+/g) ?? [],
+    );
+    return [pid, ...children.flatMap(treeOf)];
+  } catch {
+    return [];
+  }
+}
+
+/** The largest resident size of a process so far, in kilobytes. NaN once it has ended. */
+export function peakOf(pid: string): number {
+  return Number(/^VmHWM:\s*(\d+)/m.exec(textOf(`/proc/${pid}/status`))?.[1]);
+}
+
+function notePeaks(root: string, peaks: Map<string, number>): void {
+  for (const pid of treeOf(root)) {
+    const peak = peakOf(pid);
+    if (peak > 0) peaks.set(pid, peak);
   }
 }
 

@@ -10,7 +10,8 @@ function verdict(value: number, target: number | undefined, unit = ""): string {
 
 function cells(figure: Figure | MemoryFigure | AmountFigure): string[] {
   if ("amount" in figure) {
-    const { what, amount, unit, least } = figure;
+    const { what, amount, unit, least, most } = figure;
+    if (most !== undefined) return [what, `${amount.toFixed(2)} ${unit}`, "", verdict(amount, most)];
     const target = least === undefined ? "" : `at least ${least}: ${amount >= least ? "met" : "**miss**"}`;
     return [what, `${amount.toFixed(0)} ${unit}`, "", target];
   }

@@ -1,0 +1,77 @@
+// A team with nothing to do should cost next to nothing. Needs Linux and tmux.
+import { execFileSync } from "node:child_process";
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import type { TeamApi } from "../../src/runtime/controller/operations/index.ts";
+import { Client } from "../../src/runtime/protocol/client.ts";
+import { operatorSocket, sessionsFolder } from "../../src/runtime/protocol/places.ts";
+import { type AmountFigure, folderWith, type MemoryFigure, roster, timeOnce } from "../measure.ts";
+import { peakOf, treeOf } from "../memory.ts";
+import { team } from "../team.ts";
+
+const count = 50;
+/** Sessions that have just started are watched more closely, for up to 25 seconds. */
+const [settleMs, idleMs, patienceMs] = [25_000, 20_000, 300_000];
+const ticksPerSecond = 100;
+
+/** The processor time so far of these processes, of all below them, and of all that they started and that has ended. */
+function secondsUsed(pids: readonly string[]): number {
+  const ticks = pids.flatMap(treeOf).flatMap((pid) => {
+    const stat = readFileSync(`/proc/${pid}/stat`, "latin1");
+    return stat
+      .slice(stat.lastIndexOf(")") + 2)
+      .split(" ")
+      .slice(11, 15);
+  });
+  return ticks.reduce((sum, it) => sum + Number(it), 0) / ticksPerSecond;
+}
+
+export default async function idle(scratch: string): Promise<(AmountFigure | MemoryFigure)[]> {
+  const work = folderWith(scratch, { started: "" });
+  const scripted = {
+    harness: "generic",
+    command: ["sh", "-c", "echo $ROSTER_AGENT >>started; while read -r nudge; do :; done"],
+    context: { workingDirectory: work },
+  };
+  const agents = Object.fromEntries(team(count).map(([name, agent]) => [name, { ...agent, ...scripted }]));
+  const config = { mediator: "owner", sessionProvider: "tmux", patrol: {}, agents };
+  const cwd = folderWith(scratch, { "roster.config.json": JSON.stringify(config) });
+  const state = join(cwd, "state");
+  const command = (...args: string[]): number =>
+    timeOnce(roster([...args, "--trust"], { cwd, env: { ROSTER_STATE_DIR: state } }));
+  const started = (): number => readFileSync(join(work, "started"), "utf8").split("\n").length - 1;
+
+  command("up", "--detach");
+  try {
+    for (const deadline = Date.now() + patienceMs; started() < count; await sleep(500))
+      if (Date.now() > deadline) throw new Error(`only ${started()} of ${count} sessions started`);
+    const client = await Client.open<TeamApi>(operatorSocket(state), {});
+    const controller = String((await client.call("ping", {})).pid);
+    const tmux = execFileSync("tmux", ["-S", "tmux.sock", "display-message", "-p", "#{pid}"], {
+      cwd: sessionsFolder(state),
+      encoding: "utf8",
+    }).trim();
+
+    await sleep(settleMs);
+    const [before, began] = [secondsUsed([controller, tmux]), performance.now()];
+    await sleep(idleMs);
+    const share = (secondsUsed([controller, tmux]) - before) / ((performance.now() - began) / 1000);
+
+    const { agents: after } = await client.call("status", {});
+    client.close();
+    if (started() !== count || after.some(({ sessions }) => sessions[0]?.state !== "idle"))
+      throw new Error("the team was not idle throughout");
+    return [
+      {
+        what: `An idle team of ${count}: the controller, tmux and the sessions`,
+        amount: 100 * share,
+        unit: "% of a core",
+        most: 1,
+      },
+      { what: "Its controller, at the peak", megabytes: (peakOf(controller) * 1024) / 1e6, target: 150 },
+    ];
+  } finally {
+    command("down");
+  }
+}
