@@ -1,67 +1,107 @@
 // What each adapter says of running its harness unattended, against the real client.
 import { expect, it } from "vitest";
+import type { TeamApi } from "../../src/runtime/controller/operations/index.ts";
+import { Client } from "../../src/runtime/protocol/client.ts";
+import { operatorSocket, sessionsFolder } from "../../src/runtime/protocol/places.ts";
 import { agent, jsonProject } from "../support/rosters.ts";
-import { describeClients, dummyKey, type Sandbox, sandbox, shell } from "./support/index.ts";
+import { describeClients, dummyKey, sandbox, shell } from "./support/index.ts";
 import { RateLimit } from "./support/mock.ts";
 import { scripted } from "./support/script.ts";
 
-const slowly = { interval: 700, timeout: 150_000 };
+const slowly = { interval: 200, timeout: 150_000 };
 
+/** The test asks through the controller's socket, since a command for each look would starve the harness. */
 async function team(harness: string, sessionProvider: string, home = {}) {
   const box = await sandbox();
   const dev = agent({ harness, context: { workingDirectory: box.root } });
   box.write(jsonProject({ dev }, { sessionProvider }));
   box.write(Object.fromEntries(Object.entries(home).map(([path, it]) => [`../home/${path}`, it])));
-  await box.roster(["up", "--detach"], { env: { CLAUDE_CODE_MAX_RETRIES: "0" } });
-  return box;
-}
+  const up = () => box.roster(["up", "--detach", "--json"], { env: { CLAUDE_CODE_MAX_RETRIES: "0" } });
+  const stateFolder = JSON.parse((await up()).stdout).state;
+  let operator = await Client.open<TeamApi>(operatorSocket(stateFolder));
 
-const screen = async (box: Sandbox) => (await box.run(["roster", "peek", "dev"])).stdout;
-const status = async (box: Sandbox) => JSON.parse((await box.roster(["status", "--json"])).stdout).agents[0];
-const state = async (box: Sandbox) => (await status(box)).sessions[0]?.state;
-
-/** Types a word once the session takes it, and returns all that the model was then sent. */
-async function say(box: Sandbox, word: string) {
-  const refusal = async () => {
-    const { stderr } = await box.run(["roster", "nudge", "dev", word]);
-    return stderr && stderr + (await screen(box));
+  const screen = () => operator.call("session.peek", { target: "dev" }).then(({ text }) => text, String);
+  const status = async () => (await operator.call("status", {})).agents[0];
+  const nudge = (text?: string) => operator.call("session.nudge", { target: "dev", text });
+  return {
+    box,
+    stateFolder,
+    screen,
+    status,
+    state: async () => (await status()).sessions[0]?.state,
+    mail: () => operator.call("mail.send", { to: "dev", body: "Hello" }),
+    async count(type: string) {
+      const all = [];
+      await operator.call("events", { types: [type] }, (page) => all.push(...page));
+      return all.length;
+    },
+    /** Types a word once the session takes it, and returns all that the model was then sent. */
+    async say(word: string) {
+      const refusal = () =>
+        nudge(word).then(
+          () => "",
+          async (error) => `${error}\n${await screen()}`,
+        );
+      await expect.poll(refusal, slowly).toBe("");
+      const sent = () => box.mock.requests.find(({ text, tools }) => tools.length > 0 && text.includes(word));
+      await expect
+        .poll(async () => (sent() ? "sent" : JSON.stringify(await status()) + (await screen())), slowly)
+        .toBe("sent");
+      return sent()?.text;
+    },
+    async restart() {
+      await operator.call("down", {});
+      await operator.closed;
+      await up();
+      operator = await Client.open<TeamApi>(operatorSocket(stateFolder));
+    },
   };
-  await expect.poll(refusal, slowly).toBe("");
-  const sent = () => box.mock.requests.find(({ text, tools }) => tools.length > 0 && text.includes(word));
-  await expect
-    .poll(async () => (sent() ? "sent" : JSON.stringify(await status(box)) + (await screen(box))), slowly)
-    .toBe("sent");
-  return sent()?.text;
-}
-
-async function restart(box: Sandbox) {
-  await box.roster(["down"]);
-  await box.roster(["up", "--detach"], { env: { CLAUDE_CODE_MAX_RETRIES: "0" } });
 }
 
 function limited(): never {
   throw new RateLimit();
 }
 
-describeClients("sessions", () => {
-  it.each(["claude-code", "codex", "opencode", "pi"])(
-    "runs %s headless, in one conversation across a restart",
-    async (harness) => {
-      const box = await team(harness, "subprocess");
-      await say(box, "FIRST");
-      await expect.poll(() => screen(box), slowly).toMatch(/Done\..*waiting for a nudge\]$/s);
-      await restart(box);
-      expect(await say(box, "SECOND")).toContain("FIRST");
-      expect((await box.roster(["events", "--type", "session.crashed"])).stdout).toBe("");
-    },
-  );
+/** A person at a terminal, which `script` provides, picks the second answer and detaches. */
+const answering = String.raw`
+ask() { tmux -S tmux.sock "$@"; }
+press() {
+  before=$(ask capture-pane -p)
+  printf "$1"
+  while [ "$(ask capture-pane -p)" = "$before" ]; do sleep 0.1; done
+}
+(
+  cd "$1"
+  until [ -n "$(ask list-clients)" ]; do sleep 0.1; done
+  # The harness draws again for the new terminal, and takes no key just after a question appears.
+  sleep 1
+  press '\033[B'
+  press '\r'
+  printf '\002d'
+  while [ -n "$(ask list-clients)" ]; do sleep 0.1; done
+) | script -qec 'stty cols 200 rows 51; roster attach dev' /dev/null`;
 
-  it.each(["claude-code", "codex", "pi"])("takes a rate limit of headless %s for a wait", async (harness) => {
-    const box = await team(harness, "subprocess");
-    box.mock.model = limited;
-    await box.roster(["mail", "send", "dev", "Hello"]);
-    await expect.poll(async () => (await status(box)).reason, slowly).not.toBeNull();
-    expect(await status(box)).toMatchObject({ state: "limited", reason: expect.stringContaining("429") });
+describeClients("sessions", () => {
+  it.each([
+    ["claude-code", "and takes a rate limit for a wait"],
+    ["codex", "and takes a rate limit for a wait"],
+    ["pi", "and takes a rate limit for a wait"],
+    ["opencode", ""],
+  ])("runs %s headless, in one conversation across a restart %s", async (harness, knowsLimits) => {
+    const { box, say, screen, restart, status, mail, count } = await team(harness, "subprocess");
+    const turnEnds = () => expect.poll(screen, slowly).toMatch(/Done\..*waiting for a nudge\]$/s);
+    await say("FIRST");
+    await turnEnds();
+    await restart();
+    expect(await say("SECOND")).toContain("FIRST");
+    if (knowsLimits) {
+      await turnEnds();
+      box.mock.model = limited;
+      await mail();
+      await expect.poll(async () => (await status()).reason, slowly).not.toBeNull();
+      expect(await status()).toMatchObject({ state: "limited", reason: expect.stringContaining("429") });
+    }
+    expect(await count("session.crashed")).toBe(0);
   });
 
   it("reads Claude Code's terminal: answers no question, waits while it is busy or limited, and resumes", async () => {
@@ -70,45 +110,37 @@ describeClients("sessions", () => {
       customApiKeyResponses: { approved: [dummyKey.slice(-20)] },
     };
     const settings = { permissions: { ask: ["Bash"] } };
-    const box = await team("claude-code", "tmux", {
+    const { box, stateFolder, say, screen, state, restart, mail, count } = await team("claude-code", "tmux", {
       ".claude.json": approved,
       ".claude/settings.json": settings,
     });
-    const nudges = async () =>
-      (await box.roster(["events", "--type", "session.nudged"])).stdout.split("\n").filter(Boolean).length;
-    // A person at a terminal, which `script` provides, presses keys and detaches.
-    const attach = (keys: string) =>
-      box.run(
-        [
-          "bash",
-          "-c",
-          `(sleep 4; ${keys}; sleep 1; printf '\\002d'; sleep 1) | script -qec 'stty cols 200 rows 50; roster attach dev' /dev/null`,
-        ],
-        { env: { TERM: "xterm" } },
-      );
 
-    await expect.poll(() => state(box), slowly).toBe("asking");
+    await expect.poll(state, slowly).toBe("asking");
     expect((await box.run(["roster", "nudge", "dev"])).stderr).toContain(
       "answer it with `roster attach dev`",
     );
-    expect((await attach("printf '\\033[B'; sleep 1; printf '\\r'")).stdout).toContain("detached");
-    await expect.poll(() => state(box), slowly).toBe("idle");
+    const attached = await box.run(["bash", "-c", answering, "bash", sessionsFolder(stateFolder)], {
+      env: { TERM: "xterm" },
+    });
+    expect(attached.stdout).toContain("detached");
+    await expect.poll(state, slowly).toBe("idle");
 
-    let finish = () => {};
+    let finish: (() => void) | undefined;
     const thinking = () => new Promise<void>((resolve) => (finish = resolve)).then(() => "Done.");
     box.mock.model = scripted({ FIRST: [thinking], "work waiting": [shell("touch made")] });
-    await say(box, "FIRST");
-    await expect.poll(() => screen(box), slowly).toContain("esc to interrupt");
-    await box.roster(["mail", "send", "dev", "Hello"]);
-    await screen(box);
-    expect(await nudges()).toBe(1);
-    finish();
-    await expect.poll(() => state(box), slowly).toBe("asking");
-    expect([await nudges(), Object.keys(box.tree())]).toEqual([2, ["roster.config.json"]]);
+    await say("FIRST");
+    await expect.poll(screen, slowly).toContain("esc to interrupt");
+    await mail();
+    // A command takes long enough for the controller to have looked.
+    expect((await box.roster(["peek", "dev"])).stdout).toContain("FIRST");
+    expect(await count("session.nudged")).toBe(1);
+    finish?.();
+    await expect.poll(state, slowly).toBe("asking");
+    expect([await count("session.nudged"), Object.keys(box.tree())]).toEqual([2, ["roster.config.json"]]);
 
     box.mock.model = limited;
-    await restart(box);
-    await expect.poll(async () => `${await state(box)} ${await screen(box)}`, slowly).toMatch(/^limited/);
+    await restart();
+    await expect.poll(async () => `${await state()} ${await screen()}`, slowly).toMatch(/^limited/);
     expect(box.mock.requests.findLast(({ tools }) => tools.length > 0)?.text).toContain("FIRST");
   });
 });
