@@ -27,6 +27,25 @@ describePostgres("sessions on PostgreSQL", (server) => {
     await near.runs("dev#2");
   });
 
+  test("the sessions of a host whose controller has gone are unknown until it returns", async () => {
+    const [settings, stateFolder, work] = [await shared(), temporaryFolder(), temporaryFolder()];
+    const dev = { ...scripted, host: "far" };
+    const onFar = () => supervisedTeam(dev, { settings, stateFolder, work, runners: { host: "far" } });
+    const [near, far] = [await supervisedTeam(dev, { settings, runners: { host: "near" } }), await onFar()];
+    const running = { state: "running", sessions: [{ id: "dev#1", state: "idle" }] };
+    await far.shows("launched dev#1");
+    expect(await near.status()).toMatchObject(running);
+    far.team.stop({ keepSessions: true });
+    await expect.poll(near.status).toMatchObject({
+      state: "unknown",
+      reason: "the controller on `far` is not connected",
+      sessions: [{ id: "dev#1", host: "far", state: "unknown" }],
+    });
+    await far.stopped;
+    await onFar();
+    expect(await near.status()).toMatchObject(running);
+  });
+
   test("an outage shows in a watched status, and ends no session", async () => {
     const { operator, runs, shows, after, task } = await supervisedTeam(scripted, {
       settings: await shared(),

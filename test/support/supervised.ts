@@ -71,6 +71,15 @@ export async function supervisedTeam(
     shows: (text: string, target = "dev") => expect.poll(() => screen(target).catch(String)).toContain(text),
     /** Waits for exactly these sessions. */
     runs: (...expected: string[]) => expect.poll(ids).toEqual(expected),
+    /** The same, through the second for which a first failure holds an agent back. */
+    restarts: (id: string) =>
+      expect
+        .poll(async () => {
+          if ((await ids()).length === 0) running.advance(second);
+          await settle();
+          return ids();
+        })
+        .toEqual([id]),
     types: (text: string, target = "dev") => operator.call("session.nudge", { target, text }),
     task: (title = "Do it", more = {}) => operator.call("task.create", { title, assignee: "dev", ...more }),
     count: async (type: string) => (await running.events({ types: [type] })).length,

@@ -28,7 +28,7 @@ describe("a session that keeps crashing", () => {
       [3, 16],
     ] as const) {
       await expect.poll(() => first.count("session.crashed")).toBeGreaterThanOrEqual(crashes);
-      first.advance(seconds * second);
+      await first.after(seconds * second);
     }
     await expect.poll(first.status).toMatchObject({
       state: "quarantined",
@@ -69,6 +69,67 @@ describe("a session that keeps crashing", () => {
       .poll(status)
       .toMatchObject({ state: "quarantined", reason: expect.stringContaining("with its work undone") });
   });
+
+  it.each([
+    ["exits with 0", 0, 0],
+    ["lasts a long time", 1, 11],
+  ])("includes one that %s each time, busy with a task that it never closes", async (_, code, minutes) => {
+    const settings = { patrol: { maxRestarts: 1 } };
+    const running = await supervisedTeam({ ...scripted, pool: {} }, { settings });
+    const { id } = await running.task();
+    for (const session of ["dev#1", "dev#2"]) {
+      await running.runs(session);
+      const dev = await running.as("dev", session);
+      await dev.call("task.claim", {});
+      await dev.call("task.update", { id, description: session });
+      await running.after(minutes * minute);
+      await running.types(`!exit ${code}`);
+      await expect.poll(running.ids).not.toContain(session);
+      await running.after(second);
+    }
+    expect(await running.status()).toMatchObject({ state: "quarantined", ready: 1 });
+  });
+
+  it("is not one whose failures have good sessions between them", async () => {
+    const settings = { patrol: { maxRestarts: 1 } };
+    const { task, runs, types, as, after, restarts } = await supervisedTeam(
+      { ...scripted, pool: {} },
+      { settings },
+    );
+    for (const life of [1, 3]) {
+      const { id } = await task();
+      await runs(`dev#${life}`);
+      await types("!exit 1");
+      await restarts(`dev#${life + 1}`);
+      const dev = await as("dev", `dev#${life + 1}`);
+      await dev.call("task.claim", {});
+      await dev.call("task.close", { id });
+      await after(0);
+      await after(2 * minute);
+      await runs();
+    }
+  });
+
+  it("is reported with no value of its secrets", async () => {
+    const work = startingWith('echo "refused: $(cat token)"; exit 1');
+    writeFileSync(join(work, "token"), "correct horse\nbattery staple\n");
+    const { as } = await supervisedTeam(
+      { ...scripted, secrets: { TOKEN: { file: join(work, "token") } } },
+      { work, settings: { patrol: { maxRestarts: 0 } } },
+    );
+    const lead = await as("lead");
+    await expect
+      .poll(() => lead.call("mail.inbox", {}))
+      .toMatchObject([{ body: expect.stringContaining("refused: [secret] [secret]") }]);
+  });
+});
+
+it("reports an agent that suspends itself", async () => {
+  const { as } = await supervisedTeam({});
+  await (await as("dev")).call("session.suspend", { agent: "dev", reason: "I give up" });
+  expect(await (await as("lead")).call("mail.inbox", {})).toMatchObject([
+    { subject: "Health patrol: `dev` has suspended itself", body: expect.stringContaining("I give up") },
+  ]);
 });
 
 it("takes a failed probe for unknown: it starts nothing and releases nothing", async () => {
@@ -186,9 +247,9 @@ describe("a stall", () => {
   });
 
   it("can restart the session, whose task stays", async () => {
-    const { after, runs, status } = await holding({ patrol: { stallMinutes: 10, restartStalled: true } });
+    const { after, restarts, status } = await holding({ patrol: { stallMinutes: 10, restartStalled: true } });
     await after(11 * minute);
-    await runs("dev#2");
+    await restarts("dev#2");
     expect(await status()).toMatchObject({ ready: 1 });
   });
 });
@@ -223,6 +284,16 @@ describe("an escalation that its recipient will not see", () => {
     advance(16 * minute);
     await expect.poll(() => subjects(operator)).toEqual([expect.stringContaining("who has no session")]);
   });
+
+  it("is reported after an hour when that agent has a session and does not read it", async () => {
+    const { operator, as, ids, advance } = await supervisedTeam({}, { others: { lead: scripted } });
+    await expect.poll(() => ids("lead")).toEqual(["lead#1"]);
+    const { id } = await (await as("dev")).call("escalate", { message: "May I drop it?" });
+    expect((await operator.call("status", {})).waiting).toEqual([]);
+    advance(61 * minute);
+    await expect.poll(() => subjects(operator)).toEqual([expect.stringContaining("has not read it")]);
+    expect((await operator.call("status", {})).waiting).toContainEqual(expect.objectContaining({ id }));
+  });
 });
 
 describe("status", () => {
@@ -239,6 +310,14 @@ describe("status", () => {
         blocked: { count: 1, tasks: [{ id, assignee: "dev", waitsFor: [approval.id] }] },
         waiting: [{ kind: "task", member: "owner", id: approval.id }],
       });
+  });
+
+  it("forgets the sessions that came with a backup of the other kind of store", async () => {
+    const shared = await supervisedTeam(scripted, { runners: { host: "far" } });
+    await shared.runs("dev#1");
+    shared.team.stop({ keepSessions: true });
+    await shared.stopped;
+    await (await supervisedTeam({}, { stateFolder: shared.stateFolder })).runs();
   });
 
   it("answers when the store does not", async () => {

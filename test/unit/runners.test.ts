@@ -1,7 +1,8 @@
 // A runner's commands, in the controller's process and over a socket; and the command line around them.
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { describe, expect, it, onTestFinished } from "vitest";
+import { describe, expect, it, onTestFinished, vi } from "vitest";
+import { runnersStopMs } from "../../src/runtime/controller/services/supervisor/supervisor.ts";
 import { serveAsRunner } from "../../src/runtime/runner/serve.ts";
 import { isAlive } from "../../src/runtime/sessions/processes.ts";
 import { Sessions } from "../../src/runtime/sessions/sessions.ts";
@@ -47,6 +48,8 @@ describe.each(["local", "remote"])("a %s runner", (kind) => {
       timedOut: false,
       output: `dev hush more ${work}`,
     });
+    writeFileSync(file, "a longer one\n");
+    expect((await sh('echo "bad token: $TOKEN"')).output).toBe("bad token: [secret]");
     const slow = await sh("sleep 600 & echo $!; wait", 1000);
     expect(slow).toMatchObject({ exitCode: null, timedOut: true });
     expect(isAlive(Number(slow.output))).toBe(false);
@@ -78,6 +81,7 @@ describe("a runner in another process", () => {
     });
     await next.shows("launched dev#1");
     await next.types("!exit 9");
+    await next.restarts("dev#2");
     await next.shows("launched dev#2");
     await next.operator.call("down", {});
     await next.stopped;
@@ -119,6 +123,23 @@ describe("a runner in another process", () => {
     await expect.poll(status).toMatchObject({ state: "unavailable", reason: "not today", sessions: [] });
     expect(stopped).toMatchObject([{ slot: 2 }]);
     expect(logged).toHaveLength(1);
+  });
+
+  it("can neither pile up work with hints nor hold up `down` by never answering", async () => {
+    const { as, team, stopped } = await supervisedTeam(scripted, remote);
+    const dev = await as("dev");
+    await new Promise((asked) => dev.call("runner.serve", { agent: "dev" }, asked).catch(() => {}));
+    const tend = vi.spyOn(team.supervisor, "tend");
+    await Promise.all(Array.from({ length: 100 }, () => dev.call("runner.hint", {})));
+    expect(tend.mock.calls.length).toBeLessThan(5);
+
+    const timers = vi.spyOn(globalThis, "setTimeout");
+    onTestFinished(() => timers.mockRestore());
+    team.stop();
+    const deadline = () => timers.mock.calls.find(([, ms]) => ms === runnersStopMs)?.[0];
+    await expect.poll(deadline).toBeDefined();
+    deadline()();
+    await stopped;
   });
 });
 

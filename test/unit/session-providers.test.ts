@@ -125,6 +125,51 @@ for (const kind of ["tmux", "subprocess", "exec"] as const) {
   });
 }
 
+describe.skipIf(!existsSync("/proc/self")).each(["tmux", "subprocess"] as const)("a stop in %s", (kind) => {
+  const test = it.skipIf(!process.env.CI && lacks[kind]);
+  /** Leaves a process in a Unix session of its own, with no parent, as a harness's shell tool does. */
+  const daemon = (folder: string, name: string) => {
+    const script = `const child = child_process.spawn("sleep", ["600"], { detached: true, stdio: "ignore" });
+      child.unref(); fs.writeFileSync("${name}", String(child.pid))`;
+    return {
+      args: [process.execPath, "-e", script],
+      pid: () => Number(readFileSync(join(folder, name), "utf8")),
+    };
+  };
+
+  test("ends what a session has detached, and nothing of another's", async () => {
+    const { folder, start, shows, sessions, states } = place(kind);
+    const [a, b] = [daemon(folder, "a"), daemon(folder, "b")];
+    await start("a", '"$@"; exit 1', {}, a.args);
+    await start("b", `"$@"; ${echo}`, {}, b.args);
+    await shows("b", "up");
+    await expect.poll(states).toEqual({ a: 1, b: "running" });
+    await sessions.stop("a");
+    expect([isAlive(a.pid()), isAlive(b.pid()), await states()]).toEqual([false, true, { b: "running" }]);
+    if (kind === "tmux") await execa("tmux", ["-S", "tmux.sock", "kill-server"], { cwd: folder });
+    await sessions.list();
+    await sessions.stop("b");
+    expect(isAlive(b.pid())).toBe(false);
+  });
+
+  test("spares a stranger that has the number of a session which has ended", async () => {
+    const { folder, start, provider, states } = place(kind);
+    await start("a", "exit 1");
+    await expect.poll(states).toEqual({ a: 1 });
+    // As a daemon does, it outlives the leader of its Unix session.
+    const leader = execa("sh", ["-c", "sleep 600 >&- 2>&- & echo $!"], { detached: true, stdin: "ignore" });
+    const stranger = Number((await leader).stdout);
+    onTestFinished(() => void process.kill(stranger));
+    const ended = { name: "a", running: false, exitCode: 1, pid: leader.pid };
+    const record = join(folder, "subprocess/a/leader");
+    if (kind === "tmux") vi.spyOn(provider, "list").mockResolvedValueOnce([ended]);
+    else
+      writeFileSync(record, JSON.stringify({ ...JSON.parse(readFileSync(record, "utf8")), pid: leader.pid }));
+    await provider.stop("a");
+    expect([isAlive(stranger), await states()]).toEqual([true, {}]);
+  });
+});
+
 it.skipIf(!process.env.CI && lacks.tmux)("types into a tmux session that someone is scrolling", async () => {
   const { folder, start, shows, provider } = place("tmux");
   await start("a", echo);

@@ -104,7 +104,8 @@ describe("nudges", () => {
     await expect.poll(() => count("session.nudged")).toBe(1);
     const dev = await as("dev", "dev#1");
     await dev.call("task.close", { id: (await dev.call("task.claim", {})).id });
-    await expect.poll(() => count("session.nudged")).toBeGreaterThan(1);
+    await after(2 * second);
+    expect(await count("session.nudged")).toBeGreaterThan(1);
   });
 
   it("do not chase a session that has just given a task up", async () => {
@@ -150,7 +151,7 @@ describe("a pool", () => {
 
 describe("claims", () => {
   it("last as long as their session, and end in the transaction that records its death", async () => {
-    const { runs, task, after, as, types, events, operator } = await supervisedTeam();
+    const { runs, restarts, task, after, as, types, events, operator } = await supervisedTeam();
     await runs("dev#1");
     const { id } = await task();
     const dev = await as("dev", "dev#1");
@@ -162,7 +163,7 @@ describe("claims", () => {
     });
 
     await types("!kill -KILL $$");
-    await runs("dev#2");
+    await restarts("dev#2");
     const [released, crashed] = await events({ types: ["task.released", "session.crashed"] });
     expect([released.type, crashed.seq, crashed.ts]).toEqual([
       "task.released",
@@ -267,6 +268,9 @@ it("lets only an operator act on another's session", async () => {
   const dev = await as("dev");
   await expect(dev.call("session.resume", { agent: "dev" })).rejects.toThrow("for operators");
   expect(await dev.call("session.peek", { target: "dev" })).toMatchObject({ session: "dev#1" });
+  await expect(dev.call("session.nudge", { target: "dev", text: "/permissions" })).rejects.toThrow(
+    "only an operator may type",
+  );
   await expect(types("two\nlines")).rejects.toThrow("send it as mail");
   await expect(types("hello", "lead")).rejects.toThrow("it has no `harness`");
 });

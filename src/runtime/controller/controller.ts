@@ -66,6 +66,10 @@ async function announce(team: Team, actor: Actor, type: string, message?: string
     .catch((error) => team.log(messageOf(error)));
 }
 
+function hostOf({ stateFolder, runners }: ControllerOptions, { settings }: TeamConfig): string | undefined {
+  return runners?.host ?? (settings.store?.postgres && hostLabel(stateFolder, runners));
+}
+
 function assemble(options: ControllerOptions, first: TeamConfig, store: Store, stop: Team["stop"]): Team {
   let config = first;
   const team: Team = {
@@ -76,8 +80,8 @@ function assemble(options: ControllerOptions, first: TeamConfig, store: Store, s
     store,
     audit: new AuditQueue(store, controllerActor.name),
     runners: new Runners(options.stateFolder, () => config, {
-      host: first.settings.store?.postgres && hostLabel(options.stateFolder, options.runners),
       ...options.runners,
+      host: hostOf(options, first),
     }),
     supervisor: new Supervisor(() => team),
     work: (actor, act, how) =>
@@ -126,9 +130,10 @@ async function start(options: ControllerOptions, config: TeamConfig): Promise<Co
   other?.destroy();
   if (other !== undefined) refuse("controller", `a controller is already running for ${quote(stateFolder)}`);
 
-  const database = await openDatabase(stateFolder, config.settings, (state) =>
-    options.log(`the store is ${describeState(state)}`),
-  );
+  const database = await openDatabase(stateFolder, config.settings, {
+    host: hostOf(options, config),
+    onState: (state) => options.log(`the store is ${describeState(state)}`),
+  });
   const store = await Store.open(database, clock);
   const warnings = await unusedStoreWarnings(stateFolder, store.state);
   if (!store.state.reachable)

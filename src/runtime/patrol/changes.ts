@@ -121,6 +121,15 @@ export async function suspend(work: Work, agent: string, reason: string | null):
     subject: agent,
     message: reason ?? undefined,
   });
+  // Its work would otherwise wait, and nobody know.
+  if (work.actor.name === agent) {
+    const how = `Its tasks and mail wait until an operator runs \`roster resume ${agent}\`.`;
+    await report(
+      work,
+      agent,
+      [`${quote(agent)} has suspended itself`, reason, how].filter(Boolean).join("\n"),
+    );
+  }
   return true;
 }
 

@@ -11,8 +11,8 @@ export interface Ending {
   exitCode: number | null;
   look: Look | undefined;
   memory: Memory;
-  /** It leaves a claim, ready work or unread mail. */
-  leavesWork: boolean;
+  /** The ids of its claims, and of the agent's ready tasks and unread mail. */
+  leaves: readonly string[];
   maxRestarts: number;
 }
 
@@ -27,6 +27,17 @@ const steadyAfterMs = 10 * minute;
 
 export function without(standing: Standing, { id }: SessionRecord): Standing {
   return { ...standing, sessions: standing.sessions.filter((it) => it.id !== id) };
+}
+
+/** All that it was started for still waits, so the next session may well do the same again. */
+function wasInVain({ memory: { startedFor, hasClosed }, leaves }: Ending): boolean {
+  return !hasClosed && startedFor.length > 0 && startedFor.every((id) => leaves.includes(id));
+}
+
+/** For one that the controller ends. If it did some work, the failures before it are no longer in a row. */
+export function dismissed(before: Standing, session: SessionRecord, memory: Memory, reason: string): Verdict {
+  const failures = memory.hasClosed && before.hold === undefined ? 0 : before.failures;
+  return { standing: { ...without(before, session), failures }, happening: "stopped", reason };
 }
 
 function describe({ exitCode, look }: Ending): string {
@@ -49,8 +60,10 @@ function describe({ exitCode, look }: Ending): string {
 /** `reason` is for a session that did not end of itself. */
 export function failed(before: Standing, ending: Ending, reason = describe(ending)): Verdict {
   const { now, session, exitCode, memory, maxRestarts } = ending;
-  const wasSteady = now - Date.parse(session.startedAt) >= steadyAfterMs && session.stalledAt === undefined;
-  const failures = wasSteady || (session.stalledAt && memory.progressAt) ? 1 : before.failures + 1;
+  const wasSound = session.stalledAt
+    ? memory.progressAt
+    : now - Date.parse(session.startedAt) >= steadyAfterMs;
+  const failures = wasSound && !wasInVain(ending) ? 1 : before.failures + 1;
   const until = new Date(now + doubling(second, 2 * (failures - 1), 5 * minute)).toISOString();
   const isQuarantined = failures > maxRestarts || before.hold?.kind === "quarantined";
   const hold: Standing["hold"] = isQuarantined
@@ -68,7 +81,7 @@ export function failed(before: Standing, ending: Ending, reason = describe(endin
 }
 
 export function judge(before: Standing, ending: Ending): Verdict {
-  const { now, session, exitCode, look, memory, leavesWork } = ending;
+  const { now, session, exitCode, look, memory, leaves } = ending;
   const standing = without(before, session);
   if (exitCode === null && memory.seenAt === undefined) {
     return { standing, happening: "stopped", reason: "it ended while no controller was watching" };
@@ -81,7 +94,7 @@ export function judge(before: Standing, ending: Ending): Verdict {
       reason,
     };
   }
-  if (exitCode === 0 && (!leavesWork || memory.progressAt !== undefined)) {
+  if (exitCode === 0 && (leaves.length === 0 || (memory.progressAt !== undefined && !wasInVain(ending)))) {
     return {
       standing: { ...standing, failures: 0, asleep: true },
       happening: "stopped",

@@ -30,6 +30,9 @@ export interface Memory {
   heardAt?: number | undefined;
   /** When it last changed a task or a mail. */
   progressAt?: number | undefined;
+  /** The tasks and mail that waited when it was started. */
+  startedFor: readonly string[];
+  hasClosed?: true;
   /** Since when it has had something to do, and no excuse. */
   owingSince?: number | undefined;
   /** When this controller first saw it running. */
@@ -43,7 +46,15 @@ export interface Memory {
 }
 
 export function blankMemory(): Memory {
-  return { told: [], unanswered: 0, releases: 0, wasReady: false, deferredUntil: 0, deferrals: 0 };
+  return {
+    told: [],
+    startedFor: [],
+    unanswered: 0,
+    releases: 0,
+    wasReady: false,
+    deferredUntil: 0,
+    deferrals: 0,
+  };
 }
 
 export interface Situation {

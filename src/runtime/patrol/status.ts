@@ -19,7 +19,7 @@ export interface SessionStatus {
   id: string;
   name: string;
   host: string | null;
-  state: "idle" | "working" | "asking" | "limited" | "stalled";
+  state: "idle" | "working" | "asking" | "limited" | "stalled" | "unknown";
   since: string;
   tasks: Brief[];
 }
@@ -66,6 +66,8 @@ export interface Viewpoint {
   roster: Roster;
   actor: Actor;
   host: string | null;
+  /** The other hosts whose controllers are connected to the store. */
+  present: readonly string[];
   now: string;
   /** Why this controller cannot run the agent. */
   elsewhere(agent: string): string | undefined;
@@ -81,11 +83,19 @@ function sessionStatus(
   { agent, host }: Standing,
   session: SessionRecord,
   held: readonly Task[],
+  isWatched: boolean,
 ): SessionStatus {
   const { id, slot, startedAt, hindrance, stalledAt } = session;
   const tasks = held.filter(({ claim }) => claim?.session === id).map(brief);
   const state = hindrance ?? (stalledAt ? "stalled" : tasks.length > 0 ? "working" : "idle");
-  return { id, name: slotName({ agent, slot }), host, state, since: startedAt, tasks };
+  return {
+    id,
+    name: slotName({ agent, slot }),
+    host,
+    state: isWatched ? state : "unknown",
+    since: startedAt,
+    tasks,
+  };
 }
 
 type State = Pick<AgentStatus, "state" | "reason">;
@@ -143,9 +153,10 @@ async function waitingForPeople(
   view: View,
   roster: Roster,
   messages: readonly Task[],
-  actor: Actor,
+  { actor, now }: Pick<Viewpoint, "actor" | "now">,
 ): Promise<Waiting[]> {
-  const stranded = new Map((await strandedEscalations(view, roster)).map((it) => [it.message.id, it.cause]));
+  const unseen = (await strandedEscalations(view, roster)).filter(({ since }) => since <= Date.parse(now));
+  const stranded = new Map(unseen.map((it) => [it.message.id, it.cause]));
   const mail = messages.map(mailOf).flatMap(({ id, from, to, subject, read, history }): Waiting[] => {
     const isForPerson = !isAgent(roster, to) && (history.length > 0 || !read);
     if (!(isForPerson || stranded.has(id)) || !(actor.operator || [from, to].includes(actor.name))) return [];
@@ -170,7 +181,7 @@ async function waitingForPeople(
 
 export async function overview(
   view: View,
-  { roster, actor, host, now, elsewhere }: Viewpoint,
+  { roster, actor, host, present, now, elsewhere }: Viewpoint,
 ): Promise<Overview> {
   const { tasks, records } = view;
   const [all, suspended] = [[...(await records.all(standings)).values()], await records.all(suspensions)];
@@ -178,6 +189,7 @@ export async function overview(
   const held = await tasks.list({ held: true });
   const messages = await tasks.list({ type: "message", status: "unfinished" });
   const unread = messages.map(mailOf).filter(({ read }) => !read);
+  const isWatched = (it: Standing): boolean => it.host === host || present.includes(it.host ?? "");
 
   const agents = sortedEntries(roster.agents).map(([name, agent]): AgentStatus => {
     const own = all
@@ -185,15 +197,18 @@ export async function overview(
       .map((it) => ((it.hold?.until ?? now) < now ? { ...it, hold: undefined } : it));
     const holding = held.filter(({ assignee }) => assignee === name);
     const sessions = own.flatMap((standing) =>
-      standing.sessions.map((it) => sessionStatus(standing, it, holding)),
+      standing.sessions.map((it) => sessionStatus(standing, it, holding, isWatched(standing))),
     );
+    const gone = own.find((it) => !isWatched(it))?.host;
+    const away =
+      elsewhere(name) && (gone ? `the controller on ${quote(gone)} is not connected` : elsewhere(name));
     const suspension = suspended.get(name);
     const { state, reason }: State = suspension
       ? {
           state: "suspended",
           reason: `by ${suspension.by}${suspension.reason ? `: ${suspension.reason}` : ""}`,
         }
-      : stateOf(agent, own, host, elsewhere(name));
+      : stateOf(agent, own.filter(isWatched), host, away);
     return {
       name,
       state,
@@ -209,6 +224,9 @@ export async function overview(
     agents,
     blocked: await blockedWork(view),
     unassigned: ready.get(null) ?? 0,
-    waiting: [...(await waitingForPeople(view, roster, messages, actor)), ...agents.flatMap(needsOf)],
+    waiting: [
+      ...(await waitingForPeople(view, roster, messages, { actor, now })),
+      ...agents.flatMap(needsOf),
+    ],
   };
 }

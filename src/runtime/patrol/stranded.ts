@@ -17,20 +17,21 @@ export interface Stranded {
   cause: string;
   /** When to report it. Infinity once that is done, or with nobody further up. */
   due: number;
+  /** Before then, its recipient may only be busy. */
+  since: number;
 }
 
 const reportedLabel = "reported";
 /** Somebody may be running the agent by hand, or its session may be about to start. */
 const patienceMs = 15 * minute;
 
-/** Undefined when a session of the agent will see its mail. */
-function absence(
-  own: readonly Standing[],
-  isSuspended: boolean,
-): { cause: string; wait: number } | undefined {
+/** A session that is listed may ignore its mail, be stuck in one turn, or be on a host that has died. */
+const unheeded = { cause: "has not read it for an hour", wait: 60 * minute };
+
+function absence(own: readonly Standing[], isSuspended: boolean): { cause: string; wait: number } {
   if (isSuspended) return { cause: "is suspended", wait: 0 };
   const sessions = own.flatMap((it) => it.sessions);
-  if (sessions.some(({ hindrance }) => hindrance === undefined)) return undefined;
+  if (sessions.some(({ hindrance }) => hindrance === undefined)) return unheeded;
   if (sessions.length > 0) return { cause: "is held up", wait: patienceMs };
   if (own.some(({ hold }) => hold?.kind === "quarantined")) return { cause: "is quarantined", wait: 0 };
   if (own.some(({ unavailable }) => unavailable !== undefined)) return { cause: "cannot start", wait: 0 };
@@ -48,9 +49,11 @@ export async function strandedEscalations({ tasks, records }: View, roster: Rost
       all.filter(({ agent }) => agent === to),
       suspended.has(to),
     );
-    if (absent === undefined || (read && absent.wait > 0)) return [];
+    if (read && absent.wait > 0) return [];
     const isLast = to === roster.mediator || message.labels.includes(reportedLabel);
-    return [{ message, cause: absent.cause, due: isLast ? Infinity : Date.parse(sentAt) + absent.wait }];
+    const overdue = Date.parse(sentAt) + absent.wait;
+    const since = absent === unheeded ? overdue : 0;
+    return [{ message, cause: absent.cause, due: isLast ? Infinity : overdue, since }];
   });
 }
 

@@ -75,7 +75,8 @@ export interface RunnerCommands {
   start(args: Which & Manner & { profile: Profile; conversation: Conversation }): Promise<null>;
   stop(args: Which): Promise<null>;
   list(args: object): Promise<Sighting[]>;
-  look(args: Which & Manner): Promise<Look>;
+  /** The screen shows no value of `secrets`. */
+  look(args: Which & Manner & { secrets?: Profile["secrets"] | undefined }): Promise<Look>;
   peek(args: Which): Promise<string>;
   nudge(args: Which & Manner & { line: string; conversation: Conversation }): Promise<null>;
   execute(args: Execution & { profile: Profile }): Promise<Executed>;

@@ -21,7 +21,7 @@ export function execute(
     let [output, timedOut] = ["", false];
     let ending: Promise<void> | undefined;
     const end = (): void => {
-      ending ??= endTree(child.pid ?? 0).catch(() => void child.kill("SIGKILL"));
+      ending ??= endTree({ leader: child.pid ?? 0 }).catch(() => void child.kill("SIGKILL"));
     };
     const timer = setTimeout(
       () => {

@@ -11,6 +11,7 @@ import { findProgram } from "../../harness/launch/program.ts";
 import { readSecrets } from "../../harness/launch/secrets.ts";
 import { RosterError, refuse } from "../../roster/finding.ts";
 import type { HarnessId } from "../../roster/harness-ids.ts";
+import { hidden } from "../../roster/secret-text.ts";
 import { lifeNamed, providerName, sessionId } from "../sessions/names.ts";
 import type { Sessions } from "../sessions/sessions.ts";
 import type { Prepared, Profile, RunnerCommands, Which } from "./commands.ts";
@@ -28,7 +29,7 @@ export interface RunnerPlace {
 
 /** What the controller may have inherited from the terminal or the session that started it. */
 const notPassedOn =
-  /^(ROSTER_(SESSION|LAUNCH|PROMPT_FILE)|TMUX|TMUX_PANE|LISTEN_(FDS|PID|FDNAMES)|NOTIFY_SOCKET|CLAUDECODE)$/;
+  /^(ROSTER_(SESSION|SESSION_MARK|LAUNCH|PROMPT_FILE)|TMUX|TMUX_PANE|LISTEN_(FDS|PID|FDNAMES)|NOTIFY_SOCKET|CLAUDECODE)$/;
 
 async function factsOf(harness: HarnessId): Promise<Unattended> {
   return (await loadAdapter(harness)).unattended ?? {};
@@ -60,6 +61,22 @@ function environment(place: RunnerPlace, profile: Profile): Record<string, strin
     ROSTER_SOCKET: place.socket,
     ROSTER_AGENT: place.agent,
   };
+}
+
+/** What is printed goes into the store and to colleagues. A value shorter than its mask may be an ordinary word. */
+function withoutSecrets(text: string, secrets: Profile["secrets"]): string {
+  const values = Object.entries(secrets).flatMap(([variable, reference]) => {
+    try {
+      return Object.values(readSecrets({ [variable]: reference }, process.env));
+    } catch {
+      return [];
+    }
+  });
+  return values
+    .flatMap((value) => value.split("\n").map((line) => line.trim()))
+    .filter(({ length }) => length >= hidden.length)
+    .sort((left, right) => right.length - left.length)
+    .reduce((rest, line) => rest.replaceAll(line, hidden), text);
 }
 
 async function prepare(place: RunnerPlace, profile: Profile): Promise<Prepared> {
@@ -109,7 +126,8 @@ export function runner(place: RunnerPlace): RunnerCommands {
         return found?.agent === agent ? [{ slot: found.slot, life: found.life, running, exitCode }] : [];
       }),
 
-    look: async (args) => readScreen(await factsOf(args.harness), args.headless, await peek(args)),
+    look: async ({ harness, headless, secrets = {}, ...which }) =>
+      readScreen(await factsOf(harness), headless, withoutSecrets(await peek(which), secrets)),
 
     peek,
 
@@ -131,7 +149,9 @@ export function runner(place: RunnerPlace): RunnerCommands {
           ROSTER_SOCKET,
           ROSTER_AGENT,
         };
-        return await execute({ command, cwd: workingFolder(profile), env: whole }, timeoutMs, place.signal);
+        const start = { command, cwd: workingFolder(profile), env: whole };
+        const executed = await execute(start, timeoutMs, place.signal);
+        return { ...executed, output: withoutSecrets(executed.output, profile.secrets) };
       } catch (error) {
         return {
           exitCode: null,

@@ -27,7 +27,7 @@ export interface RunnerOptions {
   /** The only agents whose runners will ever connect, where that is known. */
   expected?: readonly string[] | undefined;
   /** This machine's name, where other hosts' controllers use the store too. */
-  host?: string;
+  host?: string | undefined;
 }
 
 interface Project {

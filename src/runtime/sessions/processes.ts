@@ -1,6 +1,8 @@
 // Looks at this machine's processes, and ends a tree of them.
 import { execFileSync } from "node:child_process";
+import { hash } from "node:crypto";
 import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { errorCode } from "../../files/system-error.ts";
 
@@ -64,21 +66,49 @@ export function isAlive(pid: number): boolean {
   return hasProc ? fromProc(pid).length > 0 : signal(pid, 0);
 }
 
-function treeOf(leader: number, known: readonly Process[]): Process[] {
-  const all = everyProcess().filter(({ pid }) => pid !== process.pid);
+/** The variable by which a session's processes are known, wherever they have moved. */
+export const markVariable = "ROSTER_SESSION_MARK";
+
+export function markOf(folder: string, name: string): string {
+  return hash("sha256", join(folder, name)).slice(0, 16);
+}
+
+function bears({ pid }: Process, mark: string): boolean {
+  try {
+    return readFileSync(`/proc/${pid}/environ`).includes(`${markVariable}=${mark}\0`);
+  } catch {
+    // It has ended, or is another user's.
+    return false;
+  }
+}
+
+export interface Root {
+  leader: number;
+  /** Its number may then have gone to a stranger, and so may that of its Unix session. */
+  hasEnded?: boolean;
+  mark?: string;
+}
+
+function treeOf({ leader, hasEnded, mark }: Root, known: readonly Process[]): Process[] {
+  const all = everyProcess().filter(({ pid }) => pid > 1 && pid !== process.pid);
+  const marked = hasProc && mark !== undefined ? all.filter((it) => bears(it, mark)) : [];
+  const led = leader > 1 ? all.filter((it) => it.leader === leader) : [];
+  // Without marks to go by, a stranger shows only while it leads.
+  const isOurs =
+    !hasEnded || (hasProc ? led.some((it) => marked.includes(it)) : led.every(({ pid }) => pid !== leader));
   const isKnown = (it: Process): boolean =>
     known.some(({ pid, birth }) => pid === it.pid && birth === it.birth);
-  const tree = new Set(all.filter((it) => it.leader === leader || isKnown(it)));
+  const tree = new Set([...marked, ...(isOurs ? led : []), ...all.filter(isKnown)]);
   for (const { pid } of tree) for (const it of all) if (it.parent === pid) tree.add(it);
   return [...tree];
 }
 
 /** Asks a session's leader and all that it started to end, and then makes them. */
-export async function endTree(leader: number): Promise<void> {
-  if (!(leader > 1)) return;
+export async function endTree(root: Root): Promise<void> {
   let tree: Process[] = [];
   for (const name of ["SIGTERM", "SIGKILL"] as const) {
-    tree = treeOf(leader, tree);
+    tree = treeOf(root, tree);
+    if (tree.length === 0) return;
     for (const { pid } of tree) signal(pid, name);
     const deadline = performance.now() + graceMs;
     while (tree.some(({ pid }) => isAlive(pid)) && performance.now() < deadline) await sleep(20);

@@ -73,7 +73,8 @@ export class Sessions {
   }
 
   async stop(name: string): Promise<void> {
-    await (await this.providerOf(name))?.stop(name);
+    // One that no provider lists may have been in a tmux server that was killed, and have left processes.
+    await ((await this.providerOf(name)) ?? this.builtIn.tmux).stop(name);
     this.known.delete(name);
   }
 

@@ -8,7 +8,7 @@ import { errorCode, unlessMissing } from "../../files/system-error.ts";
 import { writeAtomically } from "../../files/write.ts";
 import { refuse } from "../../roster/finding.ts";
 import { quote } from "../../roster/text.ts";
-import { birthOf, endTree } from "./processes.ts";
+import { birthOf, endTree, markOf, markVariable } from "./processes.ts";
 import { ask, succeeded } from "./program.ts";
 import { type Attachment, longestPeek, type Observed, type Provider, type Start } from "./provider.ts";
 
@@ -69,7 +69,7 @@ export class Subprocess implements Provider {
       using(join(folder, "output"), "a", (output) =>
         spawn("/bin/sh", ["-c", keeper, join(folder, "exit"), ...command], {
           cwd,
-          env,
+          env: { ...env, [markVariable]: markOf(this.folder, name) },
           detached: true,
           stdio: [input, output, output, "pipe"],
         }),
@@ -90,9 +90,9 @@ export class Subprocess implements Provider {
 
   async stop(name: string): Promise<void> {
     const leader = this.leaderOf(name);
-    // What it started may outlive it, but its number may also have gone to a stranger.
-    if (leader?.boot === thisBoot() && (birthOf(leader.pid) ?? leader.birth) === leader.birth) {
-      await endTree(leader.pid);
+    if (leader?.boot === thisBoot()) {
+      const hasEnded = birthOf(leader.pid) !== leader.birth;
+      await endTree({ leader: leader.pid, hasEnded, mark: markOf(this.folder, name) });
     }
     fs.rmSync(join(this.folder, name), { recursive: true, force: true });
   }

@@ -6,7 +6,7 @@ import { shellWord } from "../../files/shell.ts";
 import { refuse } from "../../roster/finding.ts";
 import { quote } from "../../roster/text.ts";
 import { reach } from "../protocol/client.ts";
-import { endTree, isAlive } from "./processes.ts";
+import { endTree, isAlive, markOf, markVariable } from "./processes.ts";
 import { type Asked, ask, succeeded } from "./program.ts";
 import { type Attachment, longestPeek, type Observed, type Provider, type Start } from "./provider.ts";
 
@@ -48,11 +48,14 @@ export class Tmux implements Provider {
   }
 
   async start(name: string, { command, cwd, env }: Start): Promise<void> {
-    if ((await this.find(name))?.running) refuse("session", `${quote(name)} is already running`);
-    await this.stop(name);
+    const earlier = await this.find(name);
+    if (earlier?.running) refuse("session", `${quote(name)} is already running`);
+    if (earlier !== undefined) await this.stop(name);
     mkdirSync(this.folder, { recursive: true, mode: 0o700 });
+    // Not in `env`, which the server would have too.
+    const mark = `export ${markVariable}=${markOf(this.folder, name)}`;
     // tmux would expand a `#` in the folder and cut the command at a `;`, so both travel as a variable.
-    const script = `unset ROSTER_START TMUX TMUX_PANE; trap : INT QUIT; (cd ${shellWord(cwd)} && exec ${command.map(shellWord).join(" ")}); ${linger}`;
+    const script = `unset ROSTER_START TMUX TMUX_PANE; ${mark}; trap : INT QUIT; (cd ${shellWord(cwd)} && exec ${command.map(shellWord).join(" ")}); ${linger}`;
     const whole = { ...env, ROSTER_START: script };
     const names = Object.keys(whole).filter((it) => /^\w+$/.test(it));
     const commands = [
@@ -67,9 +70,9 @@ export class Tmux implements Provider {
 
   async stop(name: string): Promise<void> {
     const found = await this.find(name);
-    if (found === undefined) return;
-    await endTree(found.pid ?? 0);
-    await this.unlessAbsent([["kill-session", "-t", target(name)]]);
+    // Also when the server has gone, which ends only what heeds a hangup.
+    await endTree({ leader: found?.pid ?? 0, hasEnded: !found?.running, mark: markOf(this.folder, name) });
+    if (found !== undefined) await this.unlessAbsent([["kill-session", "-t", target(name)]]);
   }
 
   async list(): Promise<Observed[]> {

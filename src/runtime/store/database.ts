@@ -43,6 +43,8 @@ export interface Database {
   write<T>(work: (sql: Sql) => Promise<T>, options?: WriteOptions): Promise<T>;
   /** How many other controllers are connected to it. */
   countOthers(): Promise<number>;
+  /** Those of these hosts whose controllers are connected to it. */
+  connected(hosts: readonly string[]): Promise<string[]>;
   /** A hint that there may be new events, from any writer. Returns the function that unsubscribes. */
   onCommit(listener: () => void): () => void;
   close(): Promise<void>;

@@ -34,7 +34,7 @@ function urlReader(reference: SecretReference): () => string {
 export async function openDatabase(
   stateFolder: string,
   { store }: Pick<Settings, "store">,
-  onState?: (state: StoreState) => void,
+  controller: { host?: string | undefined; onState?(state: StoreState): void } = {},
 ): Promise<Database> {
   if (store?.postgres === undefined) return openSqlite(sqlitePath(stateFolder));
   // The user's own config may hold the setting too, and no rule has seen that.
@@ -42,7 +42,7 @@ export async function openDatabase(
   if (problems.length > 0) throw new RosterError(problems.map((problem) => located(problem)));
   const url = urlReader(store.postgres);
   url();
-  return (await import("./postgres.ts")).openPostgres({ url, onState });
+  return (await import("./postgres.ts")).openPostgres({ url, ...controller });
 }
 
 async function holdsTasks(path: string): Promise<boolean> {

@@ -11,12 +11,16 @@ import type { StoreState } from "./state.ts";
 export interface PostgresOptions extends LinkOptions {
   /** How long after a loss requests wait for the server, before they are refused. */
   patienceMs?: number;
+  /** The name under which other controllers see that this one is connected. */
+  host?: string | undefined;
 }
 
-/** The first half of the keys of advisory locks: "rost" in ASCII, and the two after it. */
-const [turnLock, namedLock, setupLock] = [0x726f7374, 0x726f7375, 0x726f7376];
+/** The first half of the keys of advisory locks: "rost" in ASCII, and the three after it. */
+const [turnLock, namedLock, setupLock, hostLock] = [0x726f7374, 0x726f7375, 0x726f7376, 0x726f7377];
 const mostConflicts = 10;
 const receiptMs = 600_000;
+/** The session of a host that has died lingers, but its heartbeat stops. */
+const isLive = "datname = current_database() AND coalesce(state_change, now()) > now() - interval '30 s'";
 
 async function prepare(connection: Connection): Promise<void> {
   const [server] = await connection.all(
@@ -118,13 +122,15 @@ async function wasCommitted(connection: Connection, receipt: string): Promise<bo
 class Postgres implements Database {
   private readonly link: Link;
   private readonly patienceMs: number;
+  private readonly host: string | undefined;
   private readonly underWay = new Set<Promise<unknown>>();
   private isClosed = false;
   private sweptAt = 0;
 
-  constructor({ patienceMs = 5000, ...options }: PostgresOptions) {
+  constructor({ patienceMs = 5000, host, ...options }: PostgresOptions) {
     this.link = new Link(options);
     this.patienceMs = patienceMs;
+    this.host = host;
   }
 
   get state(): StoreState {
@@ -134,6 +140,9 @@ class Postgres implements Database {
   start(): Promise<void> {
     return this.link.start(async (connection, isNew) => {
       if (isNew) await prepare(connection);
+      // It lasts as long as the connection, so being here costs no write.
+      if (isNew && this.host !== undefined)
+        await connection.run(`SELECT pg_advisory_lock_shared(${hostLock}, hashtext(?))`, [this.host]);
       const [{ readOnly } = {}] = await connection.all(
         `SELECT current_setting('transaction_read_only') AS "readOnly"`,
       );
@@ -174,10 +183,17 @@ class Postgres implements Database {
   }
 
   async countOthers(): Promise<number> {
-    // The session of a host that has died lingers, but its heartbeat stops.
-    const text = `SELECT 1 FROM pg_stat_activity WHERE datname = current_database() AND application_name = ?
-      AND coalesce(state_change, now()) > now() - interval '30 s'`;
+    const text = `SELECT 1 FROM pg_stat_activity WHERE application_name = ? AND ${isLive}`;
     return (await this.read((sql) => sql.all(text, [listenerName]))).length - 1;
+  }
+
+  connected(hosts: readonly string[]): Promise<string[]> {
+    const text = `SELECT 1 FROM pg_locks JOIN pg_stat_activity USING (pid)
+      WHERE locktype = 'advisory' AND classid = ${hostLock} AND objid = hashtext(?)::oid AND ${isLive}`;
+    return this.read(async (sql) => {
+      const rows = await Promise.all(hosts.map((host) => sql.all(text, [host])));
+      return hosts.filter((_, at) => rows[at]?.length);
+    });
   }
 
   onCommit(listener: () => void): () => void {

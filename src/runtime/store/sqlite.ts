@@ -71,6 +71,10 @@ class Sqlite implements Database {
     return 0;
   }
 
+  async connected(): Promise<string[]> {
+    return [];
+  }
+
   onCommit(listener: () => void): () => void {
     this.listeners.add(listener);
     return () => this.listeners.delete(listener);

@@ -97,6 +97,9 @@ export const sessionOperations = {
     async run(call, { target, text }) {
       const { supervisor } = call.team;
       const keeper = supervisor.keeperOf(ownerOf(call, target));
+      // A harness takes what is typed for its user's word.
+      if (text !== undefined && !call.actor.operator)
+        refuse("authority", "only an operator may type into a session; send mail, or nudge it with no text");
       const woken = memberName(target) === keeper.agent && (await keeper.standing()).sessions.length === 0;
       [keeper.woken, keeper.notBefore] = [woken, 0];
       await supervisor.tend(keeper);

@@ -1,5 +1,6 @@
 import * as z from "zod";
 import { quote, sortedEntries } from "../../../roster/text.ts";
+import { standings } from "../../patrol/standing.ts";
 import { type AgentStatus, type Overview, overview } from "../../patrol/status.ts";
 import type { StoreState } from "../../store/state.ts";
 import { type Call, operation } from "../operation.ts";
@@ -16,6 +17,8 @@ const followed = ["task.*", "convoy.*", "mail.*", "session.*", "runner.*", "conf
 const patienceMs = 5000;
 const redrawMs = 250;
 const retryMs = 2000;
+/** No event tells of a host that has died, or of a wait that is over. */
+const staleMs = 15_000;
 
 function elsewhere({ runners, config }: Team, agent: string): string | undefined {
   if (runners.has(agent)) return undefined;
@@ -29,6 +32,13 @@ function inTime<T>(answer: Promise<T>): Promise<T> {
     const timer = setTimeout(() => reject(new Error("the store does not answer")), patienceMs);
     answer.then(resolve, reject).finally(() => clearTimeout(timer));
   });
+}
+
+async function presentHosts({ store, runners }: Team): Promise<string[]> {
+  if (runners.host === undefined) return [];
+  const recorded = await store.read(({ records }) => records.all(standings));
+  const hosts = new Set([...recorded.values()].flatMap(({ host }) => host ?? []));
+  return store.database.connected([...hosts].filter((host) => host !== runners.host));
 }
 
 /** With the point of the log that it reflects. */
@@ -46,10 +56,11 @@ async function statusOf({ team, actor }: Call<Status>): Promise<{ status: Status
   const store = team.store.state;
   try {
     if (!store.reachable) throw new Error(store.reason);
+    const present = await inTime(presentHosts(team));
     const { seq, ...seen } = await inTime(
       team.store.read(async (view) => ({
         seq: await view.events.latestSeq(),
-        ...(await overview(view, viewpoint)),
+        ...(await overview(view, { ...viewpoint, present })),
       })),
     );
     return { seq, status: { controller, store, ...seen } };
@@ -71,11 +82,12 @@ async function statusOf({ team, actor }: Call<Status>): Promise<{ status: Status
   }
 }
 
-/** Resolves on an event that may change the status, and when the store goes out of reach. */
+/** Resolves on an event that may change the status, when the store goes out of reach, and after a while. */
 async function nextChange({ store }: Team, after: number, signal: AbortSignal): Promise<void> {
   const over = new AbortController();
   const end = (): void => over.abort();
   const unsubscribe = store.database.onCommit(() => store.state.reachable || end());
+  const stale = setTimeout(end, staleMs);
   signal.addEventListener("abort", end);
   try {
     if (store.state.reachable)
@@ -83,6 +95,7 @@ async function nextChange({ store }: Team, after: number, signal: AbortSignal): 
   } catch {
     // The next look at the store says what is wrong with it.
   } finally {
+    clearTimeout(stale);
     signal.removeEventListener("abort", end);
     unsubscribe();
   }

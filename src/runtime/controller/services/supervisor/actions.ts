@@ -4,7 +4,7 @@ import { RosterError } from "../../../../roster/finding.ts";
 import { patrolDefaults } from "../../../../roster/schema/patrol.ts";
 import { addSession, announce, beginSession, endSession, reportStall } from "../../../patrol/changes.ts";
 import { waitsForOthers } from "../../../patrol/demand.ts";
-import { type Ending, failed, judge, type Verdict, without } from "../../../patrol/ending.ts";
+import { dismissed, type Ending, failed, judge, type Verdict, without } from "../../../patrol/ending.ts";
 import { heldBy, rateLimitWaitMs } from "../../../patrol/nudges.ts";
 import { type Action, doubling, minute, type Situation, second } from "../../../patrol/situation.ts";
 import { type SessionRecord, type Standing, withSession } from "../../../patrol/standing.ts";
@@ -82,6 +82,10 @@ async function nudge(
   await type(post, session, nudgeText);
 }
 
+function waiting({ demand: { ready, unread } }: Situation): string[] {
+  return [...ready.map(({ id }) => id), ...unread];
+}
+
 function endingOf(
   post: Post,
   situation: Situation,
@@ -89,14 +93,13 @@ function endingOf(
   exitCode: number | null,
   seen?: Look,
 ): Ending {
-  const { ready, unread } = situation.demand;
   return {
     now: post.now,
     session,
     exitCode,
     look: seen,
     memory: post.memory(session.id),
-    leavesWork: ready.length + unread.length + heldBy(situation, session).length > 0,
+    leaves: [...waiting(situation), ...heldBy(situation, session).map(({ id }) => id)],
     maxRestarts: post.team.config.settings.patrol?.maxRestarts ?? patrolDefaults.maxRestarts,
   };
 }
@@ -120,11 +123,10 @@ async function kill(post: Post, which: Sighting | SessionRecord): Promise<void> 
 export async function stop(post: Post, session: SessionRecord, reason: string): Promise<void> {
   const seen = await post.runner.look(session).catch(() => undefined);
   await kill(post, session);
-  await end(post, session, (before) => ({
-    standing: withKey(without(before, session), session, seen?.conversation),
-    happening: "stopped",
-    reason,
-  }));
+  const memory = post.memory(session.id);
+  await end(post, session, (before) =>
+    dismissed(withKey(before, session, seen?.conversation), session, memory, reason),
+  );
 }
 
 /** For sessions that ended with their runner, which will never come back to say so. */
@@ -144,7 +146,8 @@ async function bury(
   session: SessionRecord,
   exitCode: number | null,
 ): Promise<void> {
-  const seen = await post.runner.look(session).catch(() => undefined);
+  const secrets = post.team.config.roster.agents[post.agent]?.secrets;
+  const seen = await post.runner.look({ ...session, secrets }).catch(() => undefined);
   await kill(post, session);
   const ending = endingOf(post, situation, session, exitCode, seen);
   await end(post, session, (before) => judge(withKey(before, session, seen?.conversation), ending));
@@ -176,7 +179,7 @@ async function start(post: Post, situation: Situation, slot: number): Promise<vo
   };
   const { sessions } = await post.revise((before, work) => beginSession(work, before, given, conversation));
   const session = sessions.find((it) => it.slot === slot) as SessionRecord;
-  post.memory(session.id).seenAt = post.now;
+  Object.assign(post.memory(session.id), { seenAt: post.now, startedFor: waiting(situation) });
   post.woken = false;
   const fault = await post.runner.start({ ...session, profile, conversation }).catch(causeOf);
   post.sightings = undefined;

@@ -1,5 +1,5 @@
 // Tells each agent's keeper when to look: on an event that concerns it, on a hint from its runner, and when it asked to.
-import { standings } from "../../../patrol/standing.ts";
+import { standingKey, standings } from "../../../patrol/standing.ts";
 import type { TeamEvent } from "../../../store/events.ts";
 import type { Actor } from "../../../work/context.ts";
 import type { Team } from "../../team.ts";
@@ -23,6 +23,8 @@ const tickMs = { least: 20, most: 1000 };
 /** Under load, the events of this long are acted on together. */
 const gatherMs = 50;
 const runnersReturnMs = 5000;
+/** A runner is its agent's, and may not hold up `down` for longer. */
+export const runnersStopMs = 30_000;
 
 /** Undefined for every agent. */
 function concerned({ type, subject, payload }: TeamEvent): unknown {
@@ -60,7 +62,7 @@ export class Supervisor {
     );
     if (op === "task.release") memory.releases++;
     // It may take one task for each nudge.
-    if (op === "task.close") Object.assign(memory, { told: [], releases: 0 });
+    if (op === "task.close") Object.assign(memory, { told: [], releases: 0, hasClosed: true });
     if (wasSilent) void this.tend(keeper);
   }
 
@@ -71,11 +73,15 @@ export class Supervisor {
 
   async run(signal: AbortSignal): Promise<void> {
     const { store, runners } = this.team();
+    const hinted = new Set<Keeper>();
     const unsubscribe = runners.onChange((agent) => {
       const keeper = this.keepers.get(agent);
       if (keeper === undefined) return;
       [keeper.sightings, keeper.notBefore] = [undefined, 0];
-      void this.refresh(keeper);
+      // However many hints come while its keeper is busy, they cost one round.
+      if (hinted.has(keeper)) return;
+      hinted.add(keeper);
+      void keeper.inTurn(async () => hinted.delete(keeper)).then(() => this.refresh(keeper));
     });
     this.isRunning = true;
     try {
@@ -107,7 +113,9 @@ export class Supervisor {
       await this.awaitRunner(keeper);
       await keeper.retire(reason);
     };
+    const impatient = setTimeout(() => runners.close(), runnersStopMs);
     await Promise.all([...this.keepers.values()].map(retire));
+    clearTimeout(impatient);
     runners.close();
   }
 
@@ -136,6 +144,10 @@ export class Supervisor {
   private async enlist(): Promise<void> {
     const { store, runners, config } = this.team();
     const recorded = [...(await store.read(({ records }) => records.all(standings))).values()];
+    // A move or a backup has brought them from the other kind of store, and no controller would ever tend them.
+    const strays = recorded.filter(({ host }) => (host === null) !== (runners.host === undefined));
+    for (const stray of strays)
+      await store.write(({ records }) => records.remove(standings, standingKey(stray)));
     for (const { agent, host, sessions } of recorded)
       if (host === (runners.host ?? null) && sessions.length > 0) this.keeperOf(agent);
     for (const [name, { harness }] of Object.entries(config.roster.agents)) if (harness) this.keeperOf(name);
