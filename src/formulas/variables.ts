@@ -103,7 +103,9 @@ export function bindValues(formula: Formula, given: Readonly<Record<string, stri
 }
 
 export function howToGive(name: string): string {
-  return taskVariables.includes(name) ? "sling the formula onto a task with --on" : "give it a value";
+  return taskVariables.includes(name)
+    ? "sling the formula onto a task with --on"
+    : `give it a value, with --var ${name}=... or in \`vars\``;
 }
 
 export function valuesAsEnvironment(values: Readonly<Record<string, string>>): Record<string, string> {

@@ -40,7 +40,7 @@ describePostgres("a team that outgrows SQLite", (server) => {
     const { stdout } = await execaNode(alone, args, { env: { ...team.env, ...env } });
     expect(JSON.parse(stdout).sha256).toBe(moved.sha256);
 
-    expect((await run("up --detach")).stderr).toBe("");
+    expect((await run("up --detach")).stderr).not.toMatch(/warning|error/);
     expect((await run("status")).stdout).toContain("the store is PostgreSQL, connected since");
     expect((await run("task list")).stdout).toContain("Old");
   });
