@@ -100,8 +100,3 @@ export function projectLayer(config: SettingsInput, file: string | null): Layer 
   const own = Object.entries(config).filter(([key]) => Object.hasOwn(settingsSchema.shape, key));
   return { layer: "project", file, value: Object.fromEntries(own) };
 }
-
-/** The settings that are the same on every machine. Committed output may depend on these and on no others. */
-export function committedSettings(roster: SettingsInput): Settings {
-  return layerSettings([projectLayer(roster, null)]).settings;
-}

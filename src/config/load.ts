@@ -33,7 +33,7 @@ export interface ProjectOptions extends SettingsOptions {
   deployed?: boolean;
 }
 
-/** What is the same on every machine. `committedSettings(roster)` gives the settings that go with it. */
+/** What is the same on every machine. */
 export interface Loaded {
   project: Project;
   roster: Roster;

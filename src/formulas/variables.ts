@@ -72,7 +72,7 @@ export function checkVariable(name: string, variable: Variable, report: Report):
 }
 
 /** Those that are declared, and those that are only used. */
-export function variableNames({ vars, steps, written }: Formula): string[] {
+function variableNames({ vars, steps, written }: Formula): string[] {
   const texts = steps.flatMap(({ title, description, notes, assignee, condition, metadata }) => [
     ...[title, description, notes, assignee, condition],
     ...Object.values(metadata),

@@ -6,15 +6,8 @@ import renderScript from "./check-agent-spawn.sh.hbs";
 import { requirements } from "./requirements.ts";
 
 /** Where a project keeps the one gate that all its harnesses call. */
-export const projectFolder = ".claude";
-
-export function gateScriptPath(folder: string): string {
-  return `${folder}/hooks/check-agent-spawn.sh`;
-}
-
-export function gateSchemaPath(folder: string): string {
-  return `${folder}/schemas/agent-spawn-requirements.json`;
-}
+export const projectScript = ".claude/hooks/check-agent-spawn.sh";
+export const projectSchema = ".claude/schemas/agent-spawn-requirements.json";
 
 /** The same for every roster. */
 export function gateScript(): string {
@@ -29,13 +22,13 @@ export function hostGateSchema(roster: Roster, accounts: Readonly<Record<string,
   return formatJson({ ...requirements(roster), accounts });
 }
 
-/** The script and its schema below `folder`. Each type is an entry of its own, so one added by hand is kept. */
-export function gateFiles(roster: Roster, folder: string = projectFolder): Wanted[] {
+/** A project's script and its schema. Each type is an entry of its own, so one added by hand is kept. */
+export function gateFiles(roster: Roster): Wanted[] {
   const { version, types, agents } = requirements(roster);
-  const path = gateSchemaPath(folder);
+  const path = projectSchema;
   const key = (at: string[], value: unknown): KeyEntry => ({ kind: "key", path, format: "json", at, value });
   return [
-    { path: gateScriptPath(folder), content: gateScript(), executable: true },
+    { path: projectScript, content: gateScript(), executable: true },
     key(["version"], version),
     ...Object.entries(types).map(([name, type]) => key(["types", name], type)),
     key(["agents"], agents),

@@ -1,7 +1,7 @@
 // How Claude Code and Codex are told to call the gate. Both let a spawn through when a hook merely fails.
 import type { Entry, ItemEntry } from "../files/entries/entry.ts";
 import { shellWord } from "../files/shell.ts";
-import { gateScriptPath, projectFolder } from "./files.ts";
+import { projectScript } from "./files.ts";
 
 /** Absolute paths of a gate outside any project. What is left out is found beside the script, or on PATH. */
 export interface InstalledGate {
@@ -18,8 +18,6 @@ export interface GateHook {
 }
 
 export const timeoutSeconds = 30;
-
-const projectScript = gateScriptPath(projectFolder);
 
 /** `-p` keeps bash from running `BASH_ENV`, whose output would spoil a denial. */
 export function gateArguments({ script, schema, bash = "bash", jq }: InstalledGate): string[] {
@@ -74,9 +72,10 @@ function item(path: string, at: string[], value: unknown): ItemEntry {
 }
 
 /** `claudeGateSettings` as entries of a settings file that others write too. */
-export function claudeGateEntries(path: string = ".claude/settings.json", gate?: InstalledGate): Entry[] {
+export function claudeGateEntries(): Entry[] {
+  const path = ".claude/settings.json";
   return [
-    item(path, ["hooks", "PreToolUse"], claudeGateHook(gate)),
+    item(path, ["hooks", "PreToolUse"], claudeGateHook()),
     ...ungatedTools.map((tool) => item(path, ["permissions", "deny"], tool)),
     // Owning the key makes a `true` in this file a conflict, where it would switch the gate off without a word.
     { kind: "key", path, format: "json", at: ["disableAllHooks"], value: false },

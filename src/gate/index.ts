@@ -1,16 +1,15 @@
 // The spawn gate: one script and one schema, which Claude Code, Codex and OpenCode all call. Pure.
 //
 // In a project, `projectGate` writes both and registers them with Claude Code. An adapter adds `codexGateEntries()`
-// or `opencodeGatePlugin()` when `spawnGate` is set. In a home, write `gateFiles(roster, folder)` and pass
-// `{ script }` to those. On a host, install `gateScript()` and `hostGateSchema()`, and pass all four paths.
+// or `opencodeGatePlugin()` when `spawnGate` is set. On a host, install `gateScript()` and `hostGateSchema()`, and
+// pass their paths as an `InstalledGate`.
 import type { Wanted } from "../files/plan.ts";
 import type { Roster } from "../roster/types.ts";
 import { gateFiles } from "./files.ts";
 import { claudeGateEntries } from "./hooks.ts";
 
-export { gateFiles, gateSchemaPath, gateScript, gateScriptPath, hostGateSchema } from "./files.ts";
+export { gateScript, hostGateSchema } from "./files.ts";
 export {
-  claudeGateEntries,
   claudeGateHook,
   claudeGateSettings,
   codexGateEntries,

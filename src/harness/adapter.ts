@@ -3,7 +3,7 @@
 import type { AnswerEntry } from "../files/entries/entry.ts";
 import type { Output, Wanted } from "../files/plan.ts";
 import type { InstalledGate } from "../gate/hooks.ts";
-import type { HarnessId } from "../roster/schema/harness.ts";
+import type { HarnessId } from "../roster/harness-ids.ts";
 import type { Roster } from "../roster/types.ts";
 import type { Hooks } from "./parts/hooks.ts";
 import type { Session, SessionSupport } from "./session/session.ts";

@@ -2,8 +2,8 @@
 
 import type { Wanted } from "../files/plan.ts";
 import type { Problem } from "../roster/finding.ts";
+import type { HarnessId } from "../roster/harness-ids.ts";
 import { agentNamed } from "../roster/lookup.ts";
-import type { HarnessId } from "../roster/schema/harness.ts";
 import type { Agent, Roster } from "../roster/types.ts";
 import type { AccountPlace, Adapter, HostPlace, Wiring } from "./adapter.ts";
 import { lossIf, reportLosses } from "./losses.ts";

@@ -8,7 +8,7 @@ export function nixString(text: string): string {
   return `"${text.replace(/[\\"\n\r\t]|\$(?=\{)/g, (special) => escapes[special] ?? `\\${special}`)}"`;
 }
 
-export function nixName(name: string): string {
+function nixName(name: string): string {
   return /^[A-Za-z_][\w'-]*$/.test(name) && !keywords.has(name) ? name : nixString(name);
 }
 
@@ -30,7 +30,7 @@ export function nixSet(entries: readonly (readonly [string, string])[], separato
 }
 
 /** Text of several lines goes one line to a row, so that a diff shows the line that changed. */
-export function nixText(text: string): string {
+function nixText(text: string): string {
   return text.includes("\n") ? `(lines ${nixList(text.split("\n").map(nixString))})` : nixString(text);
 }
 

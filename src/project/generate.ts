@@ -49,7 +49,7 @@ const staleness = {
 };
 
 /** Everything that `roster gen` writes, and what the harnesses cannot express. */
-export async function projectOutputs(loaded: Loaded): Promise<{ wanted: Wanted[]; warnings: Finding[] }> {
+async function projectOutputs(loaded: Loaded): Promise<{ wanted: Wanted[]; warnings: Finding[] }> {
   const { project, roster } = loaded;
   const harnesses = await projectFiles(roster, projectHooks(loaded));
   const workflows = await workflowOutputs(loaded);

@@ -30,7 +30,7 @@ const piece = fc.oneof(
   { arbitrary: anyCharacter, weight: 1 },
 );
 export const awkward = fc.array(piece, { maxLength: 6 }).map((pieces) => pieces.join(""));
-export const text = fc.tuple(awkward, awkward).map((sides) => sides.join("x"));
+const text = fc.tuple(awkward, awkward).map((sides) => sides.join("x"));
 const line = text.map((value) => value.replace(/[\r\n]/g, ""));
 const blank = fc.constantFrom("", " ", "\n", "\t\r\n", "\f\v");
 const texts = fc.array(text, { minLength: 1, maxLength: 3 });

@@ -7,7 +7,7 @@ import { step } from "./formulas.ts";
 import { storeOn } from "./stores.ts";
 import { workflowProject } from "./workflow-team.ts";
 
-export const sampleFiles = {
+const sampleFiles = {
   "formulas/ship": {
     steps: [step("build", { assignee: "implementation" }), step("merge", { needs: ["build"] })],
   },
@@ -15,7 +15,7 @@ export const sampleFiles = {
   "orders/nightly": { trigger: "cron", schedule: "0 3 * * *", agent: "lead", formula: "wisp" },
 };
 
-export const sampleSling = { target: "qa", work: "Review the palette", key: "once" };
+const sampleSling = { target: "qa", work: "Review the palette", key: "once" };
 
 const entriesOf = (backup: string) =>
   backup

@@ -10,7 +10,7 @@ import { installedHooks } from "../../hook/register.ts";
 import { withProjectTypes } from "../../project/gate-types.ts";
 import { withTierResolved } from "../../project/routing/launch.ts";
 import { located } from "../../roster/finding.ts";
-import type { HarnessId } from "../../roster/schema/harness.ts";
+import type { HarnessId } from "../../roster/harness-ids.ts";
 import { memberName } from "../../roster/text.ts";
 import type { CommonOptions } from "../command.ts";
 import { printFindings } from "../findings.ts";

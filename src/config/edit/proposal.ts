@@ -52,7 +52,7 @@ export function findingsAt(state: State, paths: Path[], merged: boolean, fault: 
   return locate(problems, merged, state.project, state.sources);
 }
 
-export const notAsAsked =
+const notAsAsked =
   "would not come out as asked: it is computed, or shared with another value; change it by hand";
 
 /** Objects unless the written roster is `expected` afterwards. */

@@ -1,6 +1,6 @@
 // What the readers of the formats have in common.
 import { isDeepStrictEqual } from "node:util";
-import type { HarnessId } from "../../roster/schema/harness.ts";
+import type { HarnessId } from "../../roster/harness-ids.ts";
 import type { DraftAgent, RosterInput } from "../../roster/types.ts";
 
 export type ImportFormat = Extract<HarnessId, "claude-code" | "codex" | "opencode"> | "prompt";

@@ -3,8 +3,8 @@
 import type { Output } from "../../files/plan.ts";
 import { type Problem, refuse } from "../../roster/finding.ts";
 import { renderFragments } from "../../roster/fragments.ts";
+import type { HarnessId } from "../../roster/harness-ids.ts";
 import { agentNamed } from "../../roster/lookup.ts";
-import type { HarnessId } from "../../roster/schema/harness.ts";
 import type { SecretReference } from "../../roster/schema/secret.ts";
 import { accountName } from "../../roster/team.ts";
 import { memberName, quote } from "../../roster/text.ts";

@@ -1,5 +1,5 @@
+import type { HarnessId } from "../../roster/harness-ids.ts";
 import { nativeProvider } from "../../roster/rules/providers.ts";
-import type { HarnessId } from "../../roster/schema/harness.ts";
 import { largeMap } from "../../roster/text.ts";
 import type { Agent, Roster } from "../../roster/types.ts";
 import type { Loss } from "../adapter.ts";

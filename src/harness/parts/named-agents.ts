@@ -1,4 +1,4 @@
-import type { HarnessId } from "../../roster/schema/harness.ts";
+import type { HarnessId } from "../../roster/harness-ids.ts";
 import type { Roster } from "../../roster/types.ts";
 import type { Wiring } from "../adapter.ts";
 import { markdownAgent } from "./agent-file.ts";
@@ -17,7 +17,7 @@ export interface AgentFormat {
   models?: RegExp;
 }
 
-export function namedAgent({ id, keys, models }: AgentFormat, folder: string, named: Named): Wiring {
+function namedAgent({ id, keys, models }: AgentFormat, folder: string, named: Named): Wiring {
   const [name, agent] = named;
   const { model, losses } = modelFor(id, named, models);
   const values = { model, effort: agent.effort, readOnly: agent.readOnly || undefined };

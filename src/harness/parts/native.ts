@@ -1,5 +1,5 @@
 import { formatPath } from "../../roster/finding.ts";
-import type { HarnessId } from "../../roster/schema/harness.ts";
+import type { HarnessId } from "../../roster/harness-ids.ts";
 import { isMap } from "../../roster/schema/walk.ts";
 import { quote } from "../../roster/text.ts";
 import type { Loss } from "../adapter.ts";

@@ -2,11 +2,10 @@
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { RosterError } from "../../roster/finding.ts";
 import type { HarnessId } from "../../roster/harness-ids.ts";
 import type { Observation } from "../../routing/observation.ts";
 import { loadAdapter } from "../index.ts";
-import { findProgram } from "../launch/program.ts";
+import { findProgram, isInstalled as isOnPath } from "../launch/program.ts";
 import type { Probe } from "./probe.ts";
 
 const probes: Partial<Record<HarnessId, () => Promise<{ probe: Probe }>>> = {
@@ -20,12 +19,7 @@ export async function loadProbe(id: HarnessId): Promise<Probe | undefined> {
 
 export async function isInstalled(id: HarnessId): Promise<boolean> {
   const { command } = await loadAdapter(id);
-  try {
-    return command !== null && findProgram(command, process.env, []) !== undefined;
-  } catch (error) {
-    if (error instanceof RosterError) return false;
-    throw error;
-  }
+  return command !== null && isOnPath(command, process.env);
 }
 
 /** Undefined for a harness that has no program, or whose program is neither installed nor needed. */

@@ -2,7 +2,7 @@
 import type { Agent } from "../../roster/types.ts";
 import { deniedTools, hasPattern, parseMcpTool, parseTool } from "./vocabulary.ts";
 
-export const piTools: ReadonlyMap<string, readonly string[]> = new Map([
+const piTools: ReadonlyMap<string, readonly string[]> = new Map([
   ["Read", ["read"]],
   ["Edit", ["edit"]],
   ["Write", ["write"]],

@@ -5,8 +5,6 @@ import { hints } from "./hints.ts";
 import { secretReference } from "./secret.ts";
 import { providerFields } from "./session.ts";
 
-export { type HarnessId, harnessIds } from "../harness-ids.ts";
-
 const textOrSecret = z.union([z.string(), secretReference]);
 
 const mcpServer = z.strictObject({

@@ -6,7 +6,7 @@ const text = z.string().optional();
 const command = z.string().register(hints, { needsTrust: true }).optional();
 const trigger = z.enum(["cooldown", "cron", "condition", "event", "manual"]).optional();
 
-export const orderSchema = z.strictObject({
+const orderSchema = z.strictObject({
   description: text,
   agent: text,
   pool: text,

@@ -7,7 +7,7 @@ export const timestamp = z.iso.datetime({
   error: "write a time with seconds and a zone, such as 2026-01-31T09:00:00Z",
 });
 export const stateSchema = z.enum(["available", "unavailable", "unknown"]);
-export const selectionScopes = ["current-session", "new-session", "per-agent"] as const;
+const selectionScopes = ["current-session", "new-session", "per-agent"] as const;
 
 const evidenceSchema = z.strictObject({
   kind: z.enum(["host-runtime", "host-config", "host-schema", "adapter-probe", "user-confirmed"]),

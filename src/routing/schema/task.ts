@@ -43,7 +43,6 @@ export const taskSchema = z.looseObject({
 });
 
 export type Shape = z.infer<typeof shapeSchema>;
-export type TaskInput = z.input<typeof taskSchema>;
 
 type Written<S extends z.ZodObject> = z.output<z.ZodObject<S["shape"], z.core.$strip>>;
 

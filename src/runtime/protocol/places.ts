@@ -46,7 +46,7 @@ export function isRunByHost(directory: string): boolean {
   return !process.env.ROSTER_STATE_DIR && existsSync(hostSocketsFile(directory));
 }
 
-export function accountSocket(): string {
+function accountSocket(): string {
   return join(hostSockets, `${userInfo().username}.sock`);
 }
 

@@ -5,7 +5,7 @@ import { type Claim, isWork, type Task } from "../store/task.ts";
 import { namelessOperator, type Work } from "./context.ts";
 import { announce, revise, taskNamed } from "./tasks.ts";
 
-export const defaultLeaseSeconds = 1800;
+const defaultLeaseSeconds = 1800;
 
 export interface ClaimRequest {
   /** By default, the actor's most urgent ready task. */

@@ -57,7 +57,7 @@ async function taskFromText(work: Work, target: string, { work: text, priority }
 }
 
 /** Gives one task to a target that has been checked. Returns whether that changed anything. */
-export async function routeTask(work: Work, before: Task, target: string): Promise<boolean> {
+async function routeTask(work: Work, before: Task, target: string): Promise<boolean> {
   if (before.assignee === target) return false;
   if (before.assignee !== null) refuseStranger(work, before);
   const task = await revise(work, before, handedTo(work, before, target));
