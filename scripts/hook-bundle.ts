@@ -20,7 +20,7 @@ const lazyBuiltIns: Plugin = {
       // Even so, crypto is slow to load, and many calls hash nothing.
       contents:
         path === "node:crypto"
-          ? `export const createHash = (name) => process.getBuiltinModule("${path}").createHash(name);`
+          ? `export const hash = (...args) => process.getBuiltinModule("${path}").hash(...args);`
           : `module.exports = process.getBuiltinModule("${path}");`,
     }));
   },

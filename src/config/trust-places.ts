@@ -1,4 +1,4 @@
-import { createHash } from "node:crypto";
+import { hash } from "node:crypto";
 import { join } from "node:path";
 import { userFolder } from "./user-folders.ts";
 
@@ -7,5 +7,5 @@ export function trustFolder(): string {
 }
 
 export function trustRecordPath(root: string): string {
-  return join(trustFolder(), `${createHash("sha256").update(root).digest("hex")}.json`);
+  return join(trustFolder(), `${hash("sha256", root)}.json`);
 }

@@ -1,5 +1,5 @@
 // Turns what an agent did into fingerprints. Pure.
-import { createHash } from "node:crypto";
+import { hash } from "node:crypto";
 import type { ToolResult } from "../extensions/points.ts";
 import { builtInPollingTools } from "../roster/detector-defaults.ts";
 import type { CallObservation, TurnObservation } from "./types.ts";
@@ -13,7 +13,7 @@ export function fingerprint(value: unknown): string {
   const text = JSON.stringify([value], (_, item: unknown) =>
     isObject(item) ? Object.fromEntries(Object.entries(item).sort(([a], [b]) => (a < b ? -1 : 1))) : item,
   );
-  return createHash("sha256").update(text).digest("hex").slice(0, 20);
+  return hash("sha256", text).slice(0, 20);
 }
 
 function without(value: unknown, keys: RegExp): unknown {

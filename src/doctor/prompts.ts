@@ -1,4 +1,4 @@
-import { createHash } from "node:crypto";
+import { hash } from "node:crypto";
 import { shellWord } from "../files/shell.ts";
 import { warning } from "../roster/finding.ts";
 import { renderPrompt } from "../roster/prompt.ts";
@@ -8,7 +8,7 @@ import { type Diagnosis, diagnosis, type Situation } from "./check.ts";
 import { faulty, probe, readOrdinaryFile } from "./probe.ts";
 
 function sha256(content: string | Buffer): string {
-  return createHash("sha256").update(content).digest("hex");
+  return hash("sha256", content);
 }
 
 /** Each PROMPT.md against what the host deployed. */

@@ -1,5 +1,5 @@
 // Changes that are worked out now and written later, once approved. They own nothing, so the manifest stays as it is.
-import { createHash } from "node:crypto";
+import { hash } from "node:crypto";
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import * as z from "zod";
@@ -27,7 +27,7 @@ export type FrozenFile = z.infer<typeof frozenFileSchema>;
 
 /** Unlike the manifest's hashes, this sees every byte. */
 export function digestOf(content: string | Buffer): string {
-  return `sha256-${createHash("sha256").update(content).digest("hex")}`;
+  return `sha256-${hash("sha256", content)}`;
 }
 
 function baselineOf(found: OnDisk | undefined): Pick<FrozenFile, "baseline" | "mode"> {

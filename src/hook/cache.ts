@@ -1,6 +1,7 @@
 // Keeps a project's plan and compiled code between calls. An entry holds only while the trust record and every file
 // that went into it are unchanged, and it lies beside the trust store, so whoever can forge it can grant trust anyway.
 // It compares sources as texts and not by hash, as loading node:crypto would add a tenth to a call.
+import { hash } from "node:crypto";
 import { readdirSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { agentsFolder, configFilesIn } from "../config/discover.ts";
@@ -33,7 +34,7 @@ function orNull<T>(read: () => T): T | null {
 }
 
 export function dataHash(text: string): string {
-  return process.getBuiltinModule("node:crypto").createHash("sha256").update(text).digest("hex");
+  return hash("sha256", text);
 }
 
 export function cachePath(root: string, trustOnce: boolean): string {

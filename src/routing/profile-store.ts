@@ -1,5 +1,5 @@
 // Profiles live outside every repository, one file for each harness and workspace.
-import { createHash } from "node:crypto";
+import { hash } from "node:crypto";
 import { rmSync } from "node:fs";
 import { join } from "node:path";
 import * as z from "zod";
@@ -40,7 +40,7 @@ function folder(): string {
 /** With no workspace, that of the global profile. */
 function pathOf(harness: string, workspace: string | undefined): string {
   const key = JSON.stringify([harness, workspace ?? null]);
-  return join(folder(), `${createHash("sha256").update(key).digest("hex")}.json`);
+  return join(folder(), `${hash("sha256", key)}.json`);
 }
 
 export function storedProfile(harness: string, scope: Scope, workspace: string): ProfileRecord | undefined {

@@ -1,5 +1,5 @@
 // Codex takes settings for one run only as `-c key=value`, since a profile would have to be in the user's own folder.
-import { createHash } from "node:crypto";
+import { hash } from "node:crypto";
 import { stringify } from "smol-toml";
 import { isMap } from "../../roster/schema/walk.ts";
 import { sortedEntries } from "../../roster/text.ts";
@@ -35,7 +35,7 @@ function trustedHash(event: string, { matcher }: HookGroup, hook: object): strin
     hooks: [Object.fromEntries(sortedEntries({ ...hook, async: false }))],
     matcher,
   };
-  return `sha256:${createHash("sha256").update(JSON.stringify(identity)).digest("hex")}`;
+  return `sha256:${hash("sha256", JSON.stringify(identity))}`;
 }
 
 /** Codex skips a hook until its hash is approved. This approves ours alone, and only for this run. */

@@ -1,5 +1,5 @@
 // What the roster asks for of one agent's sessions. Pure.
-import { createHash } from "node:crypto";
+import { hash } from "node:crypto";
 import type { Settings } from "../../roster/schema/settings.ts";
 import { isMap } from "../../roster/schema/walk.ts";
 import { sortedEntries } from "../../roster/text.ts";
@@ -24,7 +24,7 @@ function fingerprint(roster: Roster, settings: Settings, agent: Agent): string {
   const text = JSON.stringify(inputs, (_, value) =>
     isMap(value) ? Object.fromEntries(sortedEntries(value)) : value,
   );
-  return createHash("sha256").update(text).digest("hex").slice(0, 16);
+  return hash("sha256", text).slice(0, 16);
 }
 
 export function wantedOf(roster: Roster, settings: Settings, name: string): Wanted | undefined {

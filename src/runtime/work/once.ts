@@ -1,5 +1,5 @@
 // A request that carries a key takes effect once, however often it is sent.
-import { createHash } from "node:crypto";
+import { hash } from "node:crypto";
 import { refuse } from "../../roster/finding.ts";
 import { quote } from "../../roster/text.ts";
 import type { RecordKind } from "../store/records.ts";
@@ -10,7 +10,7 @@ const answers: RecordKind<{ at: string; request: string; result: unknown }> = { 
 
 export async function once<T>(work: Work, key: string, request: unknown, act: () => Promise<T>): Promise<T> {
   const name = JSON.stringify([work.actor.name, key]);
-  const digest = createHash("sha256").update(JSON.stringify(request)).digest("hex");
+  const digest = hash("sha256", JSON.stringify(request));
   const earlier = await work.records.get(answers, name);
   if (earlier?.request === digest) return earlier.result as T;
   if (earlier !== undefined) refuse("request", `the key ${quote(key)} has been used for another request`);

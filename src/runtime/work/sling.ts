@@ -1,5 +1,5 @@
 // Hands work to a member of the team. Routing is not claiming: whoever runs the member's sessions sees the event.
-import { createHash } from "node:crypto";
+import { hash } from "node:crypto";
 import { refuse } from "../../roster/finding.ts";
 import { quote } from "../../roster/text.ts";
 import { isWork, type Task } from "../store/task.ts";
@@ -36,9 +36,7 @@ const likeAnId = /^t-(?:[0-9a-z]{7}|(?=.*\d)[0-9a-z]{3,10})$/;
 /** The same words from the same sender are the same task, for as long as that is open and the target's. */
 async function taskFromText(work: Work, target: string, { work: text, priority }: Sling): Promise<Task> {
   if (likeAnId.test(text)) refuse("task", `there is no task ${quote(text)}`);
-  const digest = createHash("sha256")
-    .update(JSON.stringify([work.actor.name, text]))
-    .digest("hex");
+  const digest = hash("sha256", JSON.stringify([work.actor.name, text]));
   const label = `sling:${digest.slice(0, 16)}`;
   const alike = await work.tasks.list({ labels: [label] });
   const earlier = alike.find(

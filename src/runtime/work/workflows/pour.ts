@@ -1,5 +1,5 @@
 // Creates a formula's whole graph, and gives each step to whoever does it.
-import { createHash } from "node:crypto";
+import { hash } from "node:crypto";
 import { durationMs } from "../../../formulas/duration.ts";
 import { type MoleculePlan, type PlannedStep, planMolecule } from "../../../formulas/molecule.ts";
 import type { Formula, Workflows } from "../../../formulas/types.ts";
@@ -138,7 +138,7 @@ export async function slingFormula(
   const plan = planMolecule(formula, { ...request.vars, ...Object.fromEntries(supplied) }, roster, owner);
 
   const identity = JSON.stringify([actor.name, owner, formula.name, sortedEntries(plan.vars)]);
-  const label = `formula:${createHash("sha256").update(identity).digest("hex").slice(0, 16)}`;
+  const label = `formula:${hash("sha256", identity).slice(0, 16)}`;
   const alike = await work.tasks.list({ labels: [label], type: "molecule", status: "unfinished" });
   const earlier = await work.records.get(
     molecules,
