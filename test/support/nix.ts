@@ -1,17 +1,11 @@
 import { execa, type Options } from "execa";
-import { describe, inject } from "vitest";
+import { inject } from "vitest";
+import { describeUnless } from "./skip.ts";
 
 export { repository } from "./tiers.ts";
 
 const found = inject("nix");
 const sources = inject("sources");
-
-function describeUnless(reason: string | undefined): (title: string, body: () => void) => void {
-  return (title, body) => {
-    if (reason) describe.skip(`${title} (skipped: ${reason})`, body);
-    else describe(title, body);
-  };
-}
 
 /** `describe` for tests that need Nix to evaluate. */
 export const describeNix = describeUnless(found.skip);

@@ -1,58 +1,15 @@
-// The generated script and its registered commands, under the real bash and jq.
-import { chmodSync, mkdirSync, readFileSync, rmSync, statSync, symlinkSync } from "node:fs";
+// What the generated script allows and denies.
+import { statSync } from "node:fs";
 import { userInfo } from "node:os";
 import { join } from "node:path";
 import { execa } from "execa";
 import { beforeEach, describe, expect, it } from "vitest";
-import { syncFiles } from "../../src/files/apply.ts";
-import {
-  claudeGateHook,
-  codexGateHook,
-  gateScript,
-  hostGateSchema,
-  projectGate,
-  spawnTargets,
-} from "../../src/gate/index.ts";
-import { project, temporaryFolder } from "../support/cli.ts";
+import { claudeGateHook, gateScript, hostGateSchema, spawnTargets } from "../../src/gate/index.ts";
+import { project } from "../support/cli.ts";
 import { fullPrompt, spawnGate, team } from "../support/gate.ts";
+import { allowed, bash, gate, schema, script, spawning, subagent, verdict } from "../support/gate-script.ts";
 import { jq, needsJq } from "../support/jq.ts";
-import { resolveTeam } from "../support/resolve.ts";
 import { agent, jsonProject } from "../support/rosters.ts";
-
-const script = ".claude/hooks/check-agent-spawn.sh";
-const schema = ".claude/schemas/agent-spawn-requirements.json";
-const bash = (await execa("sh", ["-c", "command -v bash"])).stdout;
-const allowed = "allowed";
-
-/** What Claude Code makes of a hook's output: the reason of a well-formed denial, or `allowed`. */
-function verdict({ exitCode, stdout, stderr }) {
-  expect({ exitCode, stderr }).toEqual({ exitCode: 0, stderr: "" });
-  if (stdout === "") return allowed;
-  const { permissionDecisionReason, ...rest } = JSON.parse(stdout).hookSpecificOutput;
-  expect(rest).toEqual({ hookEventName: "PreToolUse", permissionDecision: "deny" });
-  return permissionDecisionReason;
-}
-
-function spawning(subagent_type, prompt: unknown = fullPrompt, more = {}) {
-  return { tool_input: { subagent_type, prompt }, ...more };
-}
-
-const subagent = (agent_type) => ({ agent_type, agent_id: "a1" });
-
-async function gate(agents: object = team) {
-  const folder = project();
-  const { roster } = resolveTeam(agents, { spawnGate });
-  await syncFiles(folder.root, projectGate(roster), { dryRun: false, force: false });
-  const sh = (command, payload, { cwd = folder.root, env = {} } = {}) =>
-    execa("/bin/sh", ["-c", command], {
-      input: typeof payload === "string" ? payload : JSON.stringify(payload),
-      cwd,
-      env: { ROSTER_AGENT: undefined, CLAUDE_PROJECT_DIR: folder.root, ...env },
-      reject: false,
-    });
-  const ask = async (payload, env = {}) => verdict(await sh(`${bash} ${script}`, payload, { env }));
-  return { ...folder, roster, sh, ask };
-}
 
 beforeEach(({ skip }) => needsJq(skip));
 
@@ -261,93 +218,5 @@ describe("the delegation map", () => {
     expect(await onHost(spawning("qa"))).toBe(allowed);
     expect(await onHost(spawning("qa", "x"))).toContain("must match");
     expect(await onHost(spawning("dev", fullPrompt, subagent("lead")))).toBe(allowed);
-  });
-});
-
-describe("failing closed", () => {
-  it("denies bad input", async () => {
-    const { ask } = await gate();
-    const good = JSON.stringify(spawning("Explore"));
-    const malformed = [
-      "",
-      "{",
-      "null",
-      "[]",
-      '"x"',
-      "{}",
-      '{"tool_input":[]}',
-      good + good,
-      `${good}"x"`,
-      `${good}x`,
-    ];
-    const mistyped = [spawning("Explore", null), spawning("Explore", 5), spawning(false), spawning(["dev"])];
-    const others = [
-      spawning("dev", fullPrompt, { agent_type: 5 }),
-      spawning("dev", fullPrompt, { tool_name: "Workflow" }),
-    ];
-    for (const payload of [...malformed, ...mistyped, ...others]) {
-      expect(await ask(payload), JSON.stringify(payload)).toMatch(/^Spawn denied: /);
-    }
-  });
-
-  it.each([
-    ["", "not a schema"],
-    ['{"types":', "not valid JSON"],
-    [[], "not a schema"],
-    [{ version: 2, types: {} }, "version 1"],
-    [{ types: { Explore: null } }, "no list of required_patterns"],
-    [{ types: { Explore: { requiredPatterns: ["x"] } } }, "no list of required_patterns"],
-    [{ types: { Explore: { required_patterns: ["("] } } }, "the pattern ( of Explore fails"],
-    [{ types: { Explore: { required_patterns: [null] } } }, "fails"],
-  ])("denies with the schema %j", async (content, words) => {
-    const { ask, write } = await gate();
-    write({ [schema]: content });
-    expect(await ask(spawning("Explore"))).toContain(words);
-  });
-
-  it("denies without the schema, without jq, and with a jq that says nothing", async () => {
-    const { ask, root } = await gate();
-    const bin = temporaryFolder();
-    expect(await ask(spawning("Explore"), { PATH: bin })).toContain("needs jq");
-    symlinkSync("/bin/sh", join(bin, "jq"));
-    expect(await ask(spawning("Explore"), { PATH: bin })).toContain("jq failed");
-    rmSync(join(root, schema));
-    expect(await ask(spawning("Explore"))).toContain("cannot read agent-spawn-requirements.json");
-  });
-});
-
-describe("the registered commands", () => {
-  it("Claude Code's runs from a subfolder of a path with a space, under either name of the tool", async () => {
-    const { root, sh, write } = await gate();
-    const [{ matcher, hooks }] = JSON.parse(readFileSync(join(root, ".claude/settings.json"), "utf8")).hooks
-      .PreToolUse;
-    expect(matcher.split("|")).toEqual(["Agent", "Task"]);
-    write({ "sub/noise": "echo hello" });
-    chmodSync(join(root, script), 0o644);
-    const options = { cwd: join(root, "sub"), env: { BASH_ENV: join(root, "sub/noise") } };
-    for (const tool_name of ["Agent", "Task", undefined]) {
-      const ask = async (prompt) =>
-        verdict(await sh(hooks[0].command, spawning("dev", prompt, { tool_name }), options));
-      expect(await ask("issue #1")).toBe(allowed);
-      expect(await ask("x")).toContain("must match");
-    }
-    rmSync(join(root, script));
-    expect((await sh(hooks[0].command, spawning("dev"))).exitCode).toBe(2);
-  });
-
-  it("Codex's finds the project from a subfolder, and blocks with exit 2 and a reason", async () => {
-    const { root, sh } = await gate();
-    const cwd = join(root, "a/b c");
-    mkdirSync(cwd, { recursive: true });
-    const { command } = codexGateHook().hooks[0];
-    const ask = (message) =>
-      sh(command, { tool_name: "spawn_agent", tool_input: { agent_type: "dev", message } }, { cwd });
-    expect(await ask("issue #1")).toMatchObject({ exitCode: 0, stdout: "" });
-    expect(await ask("x")).toMatchObject({ exitCode: 2, stderr: expect.stringContaining("must match") });
-    rmSync(join(root, script));
-    expect(await ask("issue #1")).toMatchObject({
-      exitCode: 2,
-      stderr: expect.stringContaining("could not run"),
-    });
   });
 });

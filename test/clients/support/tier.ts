@@ -1,5 +1,5 @@
 import { execa } from "execa";
-import { describe } from "vitest";
+import { describeUnless } from "../../support/skip.ts";
 import { lastLine, repository } from "../../support/tiers.ts";
 
 export const isRoot = process.getuid?.() === 0;
@@ -19,14 +19,5 @@ async function findSkipReason(): Promise<string | undefined> {
   return install.failed ? `the clients could not be installed (${lastLine(install)})` : undefined;
 }
 
-const skipReason = await findSkipReason();
-
 /** `describe` for tests that run a real client. */
-export function describeClients(title: string, body: () => void): void {
-  if (skipReason) {
-    console.warn(`Skipping "${title}": ${skipReason}`);
-    describe.skip(`${title} (skipped: ${skipReason})`, body);
-  } else {
-    describe(title, body);
-  }
-}
+export const describeClients = describeUnless(await findSkipReason(), { warn: true });

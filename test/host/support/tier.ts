@@ -1,6 +1,6 @@
 import { execa } from "execa";
-import { describe } from "vitest";
 import { modulesSkipReason } from "../../support/nix.ts";
+import { describeUnless } from "../../support/skip.ts";
 import { lastLine, repository } from "../../support/tiers.ts";
 
 /** Each program that this machine needs, and its Debian package. */
@@ -24,17 +24,8 @@ async function findSkipReason(): Promise<string | undefined> {
   return probe.failed ? `this machine allows no container (${lastLine(probe)})` : undefined;
 }
 
-const skipReason = await findSkipReason();
-
 /** `describe` for tests that boot a container. */
-export function describeHost(title: string, body: () => void): void {
-  if (skipReason) {
-    console.warn(`Skipping "${title}": ${skipReason}`);
-    describe.skip(`${title} (skipped: ${skipReason})`, body);
-  } else {
-    describe(title, body);
-  }
-}
+export const describeHost = describeUnless(await findSkipReason(), { warn: true });
 
 /** The Debian tree that every container is a copy of. The first call builds it. */
 export async function hostImage(): Promise<string> {
