@@ -3,8 +3,9 @@ import { refuse } from "../../roster/finding.ts";
 import { memberName, quote } from "../../roster/text.ts";
 import type { TeamEvent } from "../../runtime/store/events.ts";
 import type { ExitCode } from "../command.ts";
+import { whileRead } from "../following.ts";
 import { table } from "../table.ts";
-import { type TeamOptions, wholeNumber, withTeam } from "../team-client.ts";
+import { type TeamOptions, wholeNumber } from "../team-client.ts";
 import { note, printDocument, printLines } from "../terminal.ts";
 
 interface Options extends TeamOptions {
@@ -45,23 +46,10 @@ export async function run(options: Options): Promise<ExitCode> {
   for (const fault of types?.flatMap((type) => eventTypeFault(type) ?? []) ?? []) note(fault);
   const since = options.since === undefined ? undefined : timeOf(options.since);
   const query = { types, actor, subject, since, after: wholeNumber("--after", options.after), follow };
-  let isRead = true;
-  await withTeam(options, async (team) => {
-    // `roster events --follow | head` ends with its reader.
-    process.stdout.on("error", () => {
-      isRead = false;
-      team.close();
-    });
-    const print = (page: TeamEvent[]): void =>
-      options.json
-        ? printDocument(page.map((event) => `${JSON.stringify(event)}\n`).join(""))
-        : printLines(table(page.map(row)));
-    await team.call("events", query, print).catch((error: Error) => {
-      if (!isRead) return;
-      if (follow && Object(error).findings?.[0]?.rule === "connection")
-        refuse("connection", "the controller has stopped");
-      throw error;
-    });
-  });
+  const print = (page: TeamEvent[]): void =>
+    options.json
+      ? printDocument(page.map((event) => `${JSON.stringify(event)}\n`).join(""))
+      : printLines(table(page.map(row)));
+  await whileRead(options, { endless: follow }, (team) => team.call("events", query, print));
   return 0;
 }

@@ -1,8 +1,8 @@
-import { refuse } from "../../roster/finding.ts";
 import type { Status } from "../../runtime/controller/operations/status.ts";
 import type { AgentStatus } from "../../runtime/patrol/status.ts";
 import { describeState } from "../../runtime/store/state.ts";
 import type { ExitCode } from "../command.ts";
+import { whileRead } from "../following.ts";
 import { table } from "../table.ts";
 import { type TeamOptions, withTeam } from "../team-client.ts";
 import { count, printDocument, printJson, printLines } from "../terminal.ts";
@@ -59,7 +59,6 @@ function describe({ controller, store, agents, blocked, unassigned, waiting }: S
 }
 
 async function watch(options: TeamOptions): Promise<void> {
-  let isRead = true;
   let before = "";
   const asJson = (status: Status): void => printDocument(`${JSON.stringify(status)}\n`);
   const asText = (status: Status): void => {
@@ -67,17 +66,8 @@ async function watch(options: TeamOptions): Promise<void> {
     printLines(describe(status));
     before = "\n";
   };
-  await withTeam(options, async (team) => {
-    process.stdout.on("error", () => {
-      isRead = false;
-      team.close();
-    });
-    await team.call("status", { watch: true }, options.json ? asJson : asText).catch((error) => {
-      if (isRead && error.findings?.[0]?.rule === "connection")
-        refuse("connection", "the controller has stopped");
-      if (isRead) throw error;
-    });
-  });
+  const print = options.json ? asJson : asText;
+  await whileRead(options, { endless: true }, (team) => team.call("status", { watch: true }, print));
 }
 
 export async function run(options: TeamOptions & { watch?: boolean }): Promise<ExitCode> {
