@@ -6,7 +6,7 @@ import { handedTo, ownersOf } from "../../formulas/handoffs.ts";
 import { withPathsMoved } from "../../formulas/named-files.ts";
 import { runTargetKey } from "../../formulas/steps.ts";
 import type { Formula, Order, Workflows } from "../../formulas/types.ts";
-import { substitute } from "../../formulas/variables.ts";
+import { substitute, valuesAsEnvironment } from "../../formulas/variables.ts";
 import type { FormulaInput, StepInput } from "../../roster/schema/formula.ts";
 import { quote } from "../../roster/text.ts";
 import { addressOf, loss, type Pack, type Part } from "./agents.ts";
@@ -106,10 +106,7 @@ function orderPart(pack: Pack, order: Order, { formulas }: Workflows): Part {
   const needsOwn = formula && formatToml(fitted) !== formulaPart(pack, formula).files[0]?.content;
   const formulaName = needsOwn ? `${formula.name}-for-${name}` : written.formula;
   const moved = (command?: string): string | undefined => command && withPathsMoved(command, assetPath);
-  const env = {
-    ...written.env,
-    ...Object.fromEntries(Object.entries(vars).map(([key, it]) => [`ROSTER_VAR_${key}`, it])),
-  };
+  const env = { ...written.env, ...valuesAsEnvironment(vars) };
   const table = {
     description: written.description,
     trigger: trigger.kind,

@@ -2,7 +2,7 @@
 import { refuse } from "../../roster/finding.ts";
 import { quote } from "../../roster/text.ts";
 import { type Claim, isWork, type Task } from "../store/task.ts";
-import { namelessOperator, type Work } from "./context.ts";
+import { later, namelessOperator, type Work } from "./context.ts";
 import { announce, revise, taskNamed } from "./tasks.ts";
 
 const defaultLeaseSeconds = 1800;
@@ -15,8 +15,8 @@ export interface ClaimRequest {
   leaseSeconds?: number | undefined;
 }
 
-function leaseEnd({ now }: Work, seconds = defaultLeaseSeconds): string {
-  return new Date(Date.parse(now) + seconds * 1000).toISOString();
+function leaseEnd(work: Work, seconds = defaultLeaseSeconds): string {
+  return later(work, seconds * 1000);
 }
 
 /** The latest claim was the actor's, whether or not it has ended. */

@@ -34,3 +34,8 @@ export interface Work extends Change {
 export function asController(work: Work): Work {
   return { ...work, actor: controllerActor };
 }
+
+/** The time that is `ms` after the transaction's. */
+export function later({ now }: Work, ms: number): string {
+  return new Date(Date.parse(now) + ms).toISOString();
+}

@@ -1,7 +1,7 @@
 // What the mediator has yet to be told of, on one channel. All of it is in the store, so any controller can carry on.
 import type { RecordKind } from "../store/records.ts";
 import type { View } from "../store/store.ts";
-import type { Work } from "./context.ts";
+import { later, type Work } from "./context.ts";
 import { type Mail, mailOf } from "./mail.ts";
 
 export type Channel = "command" | "webhook";
@@ -32,10 +32,6 @@ const cursors: RecordKind<number> = { name: "notice-cursor" };
 /** By the mail's id. */
 function noticesOn(channel: Channel): RecordKind<Notice> {
   return { name: `notice-${channel}` };
-}
-
-function later({ now }: Work, ms: number): string {
-  return new Date(Date.parse(now) + ms).toISOString();
 }
 
 async function unread({ tasks }: View, id: string): Promise<Mail | undefined> {

@@ -1,7 +1,7 @@
 // A command that waits to be run as an agent. Whichever controller has that agent's runner takes it.
 import type { Check, Layer } from "../../../formulas/types.ts";
 import type { RecordKind } from "../../store/records.ts";
-import type { Work } from "../context.ts";
+import { later, type Work } from "../context.ts";
 
 interface Common {
   agent: string;
@@ -27,10 +27,11 @@ export const jobs: RecordKind<Job> = { name: "job" };
 const graceMs = 30_000;
 
 /** Undefined when another controller was first. */
-export async function takeJob({ records, now }: Work, name: string): Promise<Job | undefined> {
+export async function takeJob(work: Work, name: string): Promise<Job | undefined> {
+  const { records } = work;
   const job = await records.get(jobs, name);
   if (job === undefined || job.leaseEnds !== undefined) return undefined;
-  const taken = { ...job, leaseEnds: new Date(Date.parse(now) + job.timeoutMs + graceMs).toISOString() };
+  const taken = { ...job, leaseEnds: later(work, job.timeoutMs + graceMs) };
   await records.put(jobs, name, taken);
   return taken;
 }
