@@ -4,11 +4,13 @@ import { randomUUID } from "node:crypto";
 import { mkdirSync, rmSync } from "node:fs";
 import { constants, homedir, tmpdir } from "node:os";
 import { join } from "node:path";
+import { readSecrets } from "../../files/secrets.ts";
 import { attempt } from "../../files/system-error.ts";
 import { writeAtomically } from "../../files/write.ts";
+import { refuse } from "../../roster/finding.ts";
+import { quote } from "../../roster/text.ts";
 import type { LaunchPlan } from "./plan.ts";
 import { findProgram, leaveTrail } from "./program.ts";
-import { readSecrets, refuseUnpastable } from "./secrets.ts";
 
 const keyboardSignals: readonly NodeJS.Signals[] = ["SIGINT", "SIGQUIT"];
 const signals: readonly NodeJS.Signals[] = [...keyboardSignals, "SIGTERM", "SIGHUP", "SIGUSR2"];
@@ -41,6 +43,14 @@ export async function runInForeground(
   } finally {
     for (const signal of signals) process.off(signal, passOn);
   }
+}
+
+/** The harness would fail to parse its config, and print all of it, secrets included. */
+function refuseUnpastable(variables: readonly string[], env: NodeJS.ProcessEnv): void {
+  const awkward = variables.find((variable) => JSON.stringify(env[variable] ?? "").includes("\\"));
+  if (awkward === undefined) return;
+  const cause = `the secret ${quote(awkward)} holds a quote, backslash or line break, which this harness cannot take from a variable`;
+  refuse("secret", `${cause}; give it to a local server as { file: "/path" }`);
 }
 
 /** Starts the harness, waits for it, and removes the run folder. Returns the harness's exit code. */

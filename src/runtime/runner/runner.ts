@@ -2,13 +2,13 @@
 import { mkdirSync, readFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { delimiter, join, resolve } from "node:path";
+import { readSecrets } from "../../files/secrets.ts";
 import { shellWord } from "../../files/shell.ts";
 import { attempt, unlessMissing } from "../../files/system-error.ts";
 import { writeAtomically } from "../../files/write.ts";
 import type { Unattended } from "../../harness/adapter.ts";
 import { loadAdapter } from "../../harness/index.ts";
 import { findProgram } from "../../harness/launch/program.ts";
-import { readSecrets } from "../../harness/launch/secrets.ts";
 import { RosterError, refuse } from "../../roster/finding.ts";
 import type { HarnessId } from "../../roster/harness-ids.ts";
 import { hidden } from "../../roster/secret-text.ts";

@@ -1,7 +1,7 @@
 // Opens the store that the settings choose.
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { readSecrets } from "../../harness/launch/secrets.ts";
+import { readSecrets } from "../../files/secrets.ts";
 import { type Finding, located, RosterError, refuse, warning } from "../../roster/finding.ts";
 import { storeSecret } from "../../roster/rules/secrets.ts";
 import type { SecretReference } from "../../roster/schema/secret.ts";

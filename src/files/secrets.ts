@@ -1,8 +1,9 @@
+// Reads what a secret's reference names.
 import { readFileSync } from "node:fs";
-import { systemCause } from "../../files/system-error.ts";
-import { failure, RosterError, refuse } from "../../roster/finding.ts";
-import type { SecretReference } from "../../roster/schema/secret.ts";
-import { quote, withoutFinalNewlines } from "../../roster/text.ts";
+import { failure, RosterError } from "../roster/finding.ts";
+import type { SecretReference } from "../roster/schema/secret.ts";
+import { quote, withoutFinalNewlines } from "../roster/text.ts";
+import { systemCause } from "./system-error.ts";
 
 type Reading = { value: string } | { fault: string };
 
@@ -38,12 +39,4 @@ export function readSecrets(
   }
   if (faults.length > 0) throw new RosterError(faults);
   return values;
-}
-
-/** The harness would fail to parse its config, and print all of it, secrets included. */
-export function refuseUnpastable(variables: readonly string[], env: NodeJS.ProcessEnv): void {
-  const awkward = variables.find((variable) => JSON.stringify(env[variable] ?? "").includes("\\"));
-  if (awkward === undefined) return;
-  const cause = `the secret ${quote(awkward)} holds a quote, backslash or line break, which this harness cannot take from a variable`;
-  refuse("secret", `${cause}; give it to a local server as { file: "/path" }`);
 }
