@@ -3,6 +3,7 @@ import { setMaxListeners } from "node:events";
 import { mkdirSync } from "node:fs";
 import { isDeepStrictEqual } from "node:util";
 import { withLock } from "../../files/lock.ts";
+import { pause } from "../../files/pause.ts";
 import { attempt } from "../../files/system-error.ts";
 import { type Finding, located, RosterError, refuse, warning } from "../../roster/finding.ts";
 import { quote } from "../../roster/text.ts";
@@ -17,7 +18,6 @@ import { type Actor, controllerActor } from "../work/context.ts";
 import { guarded } from "./guards.ts";
 import { type Door, type Listener, listen } from "./listener.ts";
 import { afterClose, services } from "./services/index.ts";
-import { pause } from "./services/pause.ts";
 import { Supervisor } from "./services/supervisor/supervisor.ts";
 import type { Service, Team, TeamConfig } from "./team.ts";
 

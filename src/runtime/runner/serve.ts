@@ -1,6 +1,6 @@
 // A runner as a process of its own, which connects to its agent's socket and does what comes down it.
 import { setMaxListeners } from "node:events";
-import { setTimeout as sleep } from "node:timers/promises";
+import { pause } from "../../files/pause.ts";
 import { RosterError, refuse } from "../../roster/finding.ts";
 import { quote } from "../../roster/text.ts";
 import { Client } from "../protocol/client.ts";
@@ -67,6 +67,6 @@ export async function serveAsRunner(place: RunnerPlace, log: (text: string) => v
     if (fault !== reported && !signal.aborted) log(fault);
     reported = fault;
     wait = performance.now() - began > retryMs.most ? retryMs.least : Math.min(retryMs.most, wait * 2);
-    await sleep(wait, undefined, { signal }).catch(() => {});
+    await pause(wait, signal);
   }
 }

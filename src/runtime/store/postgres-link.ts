@@ -1,5 +1,5 @@
 // The connections to a server. One listens and is watched: while it is down, so is the store, and it is made again.
-import { setTimeout as sleep } from "node:timers/promises";
+import { pause } from "../../files/pause.ts";
 import { Connection } from "./postgres-connection.ts";
 import { Lost, reasonOf } from "./postgres-faults.ts";
 import type { StoreState } from "./state.ts";
@@ -93,7 +93,7 @@ export class Link {
   private async keepUp(tend: Parameters<Link["start"]>[0], tried: () => void): Promise<void> {
     const { signal } = this.closing;
     for (let delay = 0; !signal.aborted; delay = Math.min(2 * delay + 50, longestRetryMs)) {
-      await sleep(delay, null, { signal }).catch(() => {});
+      await pause(delay, signal);
       const since = this.state.since;
       const reason = await this.listen(tend, tried).catch(reasonOf);
       if (signal.aborted) return;
@@ -124,7 +124,7 @@ export class Link {
       onReached();
       // A notice that was sent while nobody listened is not kept.
       hint();
-      await sleep(heartbeatMs, null, { signal: ended.signal }).catch(() => {});
+      await pause(heartbeatMs, ended.signal);
     }
   }
 }

@@ -1,5 +1,5 @@
 // Tasks, events and records over any `Database`.
-import { setTimeout as sleep } from "node:timers/promises";
+import { pause } from "../../files/pause.ts";
 import { type Database, Unreachable, type WriteOptions } from "./database.ts";
 import { appendEvents, type EventDraft, EventLog, type EventQuery, type TeamEvent } from "./events.ts";
 import { knownVersion, migrate } from "./migrations.ts";
@@ -124,7 +124,7 @@ export class Store {
         if (signal === undefined) return;
         await changed;
         const rest = restUntil - performance.now();
-        if (rest >= 1) await sleep(rest, null, { signal }).catch(() => {});
+        if (rest >= 1) await pause(rest, signal);
       }
     } finally {
       unsubscribe();

@@ -1,10 +1,10 @@
 import * as z from "zod";
+import { pause } from "../../../files/pause.ts";
 import { quote, sortedEntries } from "../../../roster/text.ts";
 import { standings } from "../../patrol/standing.ts";
 import { type AgentStatus, type Overview, overview } from "../../patrol/status.ts";
 import type { StoreState } from "../../store/state.ts";
 import { type Call, operation } from "../operation.ts";
-import { pause } from "../services/pause.ts";
 import type { Team } from "../team.ts";
 
 export interface Status extends Overview {

@@ -1,7 +1,7 @@
+import { pause } from "../../../files/pause.ts";
 import { releaseExpired } from "../../work/claims.ts";
 import { controllerActor } from "../../work/context.ts";
 import type { Team } from "../team.ts";
-import { pause } from "./pause.ts";
 
 const everyMs = 1000;
 

@@ -1,10 +1,11 @@
 // Tells the mediator of their mail. Each channel is a service of its own, so a slow one holds up nothing else.
+
+import { pause } from "../../../files/pause.ts";
 import { controllerActor } from "../../work/context.ts";
 import { attemptMs, beginAttempt, type Channel, endAttempt, outlook, queueNews } from "../../work/notices.ts";
 import type { Team } from "../team.ts";
 import { postTo, runWith } from "./notify-channels.ts";
 import { afterEachCommit } from "./on-commit.ts";
-import { pause } from "./pause.ts";
 
 /** However busy the store is, it is looked at no more often than this. */
 const restMs = 25;

@@ -1,7 +1,7 @@
+import { pause } from "../../../files/pause.ts";
 import { retentionDefaults } from "../../../roster/schema/runtime.ts";
 import { forgetAnswers } from "../../work/once.ts";
 import type { Team } from "../team.ts";
-import { pause } from "./pause.ts";
 
 const hourMs = 3_600_000;
 const batch = 2000;

@@ -1,7 +1,7 @@
+import { pause } from "../../../files/pause.ts";
 import { reportStranded, strandedEscalations } from "../../patrol/stranded.ts";
 import { controllerActor } from "../../work/context.ts";
 import type { Team } from "../team.ts";
-import { pause } from "./pause.ts";
 
 const followed = ["escalation.raised", "session.*", "config.reloaded"];
 const everyMs = 1000;

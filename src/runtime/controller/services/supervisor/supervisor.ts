@@ -1,9 +1,10 @@
 // Tells each agent's keeper when to look: on an event that concerns it, on a hint from its runner, and when it asked to.
+
+import { pause } from "../../../../files/pause.ts";
 import { standingKey, standings } from "../../../patrol/standing.ts";
 import type { TeamEvent } from "../../../store/events.ts";
 import type { Actor } from "../../../work/context.ts";
 import type { Team } from "../../team.ts";
-import { pause } from "../pause.ts";
 import { Keeper } from "./keeper.ts";
 
 const followed = [

@@ -1,5 +1,5 @@
+import { pause } from "../../../../files/pause.ts";
 import type { Team } from "../../team.ts";
-import { pause } from "../pause.ts";
 
 /** Timers stand still while a machine sleeps, so the clock is consulted this often. The store is not. */
 const longestNapMs = 60_000;
