@@ -6,7 +6,7 @@ import { attempt } from "../files/system-error.ts";
 import { refuse } from "../roster/finding.ts";
 import type { Settings } from "../roster/schema/settings.ts";
 import { quote } from "../roster/text.ts";
-import { reach } from "../runtime/protocol/client.ts";
+import { isServed } from "../runtime/protocol/client.ts";
 import { operatorSocket, stateFolder } from "../runtime/protocol/places.ts";
 import { openDatabase } from "../runtime/store/open.ts";
 import { Store } from "../runtime/store/store.ts";
@@ -41,9 +41,7 @@ export async function whileStopped<T>(options: CommonOptions, work: (it: Stopped
     refuse("store", `run this as the user who owns ${quote(state)}`);
   const stop = options.deployed ? "systemctl stop agent-roster.target" : "roster down";
   return withLock(state, "starting.lock", async () => {
-    const controller = await reach(operatorSocket(state));
-    controller?.destroy();
-    if (controller !== undefined)
+    if (await isServed(operatorSocket(state)))
       refuse("controller", `the controller is running; stop it with ${quote(stop)}`);
     return work({ state, settings, withStore });
   });

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { attempt } from "../../files/system-error.ts";
 import { refuse } from "../../roster/finding.ts";
 import { quote } from "../../roster/text.ts";
-import { reach } from "../../runtime/protocol/client.ts";
+import { isServed } from "../../runtime/protocol/client.ts";
 import { ownSocket } from "../../runtime/protocol/places.ts";
 import { copyState, exportState, importState } from "../../runtime/store/backup.ts";
 import type { BackupSummary } from "../../runtime/store/backup-format.ts";
@@ -62,11 +62,8 @@ function fromStopped(options: CommonOptions, write: Write): Promise<BackupSummar
 
 export async function exportToFile(options: CommonOptions, [file]: [string]): Promise<ExitCode> {
   if (file === "-") refuse("usage", "a backup goes to a file, so that it is whole or absent; name one");
-  const controller = await reach(ownSocket(options.directory));
-  controller?.destroy();
-  const summary = await writeBackup(file, (write) =>
-    (controller ? fromController : fromStopped)(options, write),
-  );
+  const from = (await isServed(ownSocket(options.directory))) ? fromController : fromStopped;
+  const summary = await writeBackup(file, (write) => from(options, write));
   return done(options, summary, file, (what) => `wrote ${what} to ${file}`);
 }
 

@@ -7,7 +7,7 @@ import { pause } from "../../files/pause.ts";
 import { attempt } from "../../files/system-error.ts";
 import { type Finding, located, RosterError, refuse, warning } from "../../roster/finding.ts";
 import { quote } from "../../roster/text.ts";
-import { reach } from "../protocol/client.ts";
+import { isServed } from "../protocol/client.ts";
 import { operatorSocket } from "../protocol/places.ts";
 import { hostLabel, type RunnerOptions, Runners } from "../runner/runners.ts";
 import { AuditQueue } from "../store/audit.ts";
@@ -126,9 +126,7 @@ async function runUntilStopped(
 async function start(options: ControllerOptions, config: TeamConfig): Promise<Controller> {
   const { stateFolder, doors = [], clock } = options;
   const path = operatorSocket(stateFolder);
-  const other = await reach(path);
-  other?.destroy();
-  if (other !== undefined) refuse("controller", `a controller is already running for ${quote(stateFolder)}`);
+  if (await isServed(path)) refuse("controller", `a controller is already running for ${quote(stateFolder)}`);
 
   const database = await openDatabase(stateFolder, config.settings, {
     host: hostOf(options, config),

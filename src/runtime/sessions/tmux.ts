@@ -5,7 +5,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { shellWord } from "../../files/shell.ts";
 import { refuse } from "../../roster/finding.ts";
 import { quote } from "../../roster/text.ts";
-import { reach } from "../protocol/client.ts";
+import { isServed } from "../protocol/client.ts";
 import { endTree, isAlive, markOf, markVariable } from "./processes.ts";
 import { type Asked, ask, succeeded } from "./program.ts";
 import { type Attachment, longestPeek, type Observed, type Provider, type Start } from "./provider.ts";
@@ -129,9 +129,7 @@ export class Tmux implements Provider {
 
   private async unlessAbsent(commands: readonly string[][], input?: string): Promise<string> {
     // With no server, tmux need not be installed. With one, its absence is no answer.
-    const connection = await reach(join(this.folder, socket));
-    if (connection === undefined) return "";
-    connection.destroy();
+    if (!(await isServed(join(this.folder, socket)))) return "";
     const asked = await this.run(commands, { input });
     return asked.exitCode !== 0 && isAbsent.test(asked.stderr) ? "" : succeeded("tmux", asked);
   }
