@@ -1,14 +1,16 @@
 // Puts the store, the sockets and the services together, and takes them apart again.
+
 import { setMaxListeners } from "node:events";
 import { mkdirSync } from "node:fs";
 import { isDeepStrictEqual } from "node:util";
 import { withLock } from "../../files/lock.ts";
 import { pause } from "../../files/pause.ts";
 import { attempt } from "../../files/system-error.ts";
-import { type Finding, located, RosterError, refuse, warning } from "../../roster/finding.ts";
+import { type Finding, located, refuse, warning } from "../../roster/finding.ts";
 import { quote } from "../../roster/text.ts";
 import { isServed } from "../protocol/client.ts";
 import { operatorSocket } from "../protocol/places.ts";
+import { traceOf } from "../runner/causes.ts";
 import { hostLabel, type RunnerOptions, Runners } from "../runner/runners.ts";
 import { AuditQueue } from "../store/audit.ts";
 import { openDatabase, unusedStoreWarnings } from "../store/open.ts";
@@ -42,10 +44,6 @@ export interface Controller {
 
 const restartAfterMs = 2000;
 
-function messageOf(error: unknown): string {
-  return error instanceof RosterError ? error.message : String(Object(error).stack ?? error);
-}
-
 async function keepRunning(service: Service, team: Team, signal: AbortSignal): Promise<void> {
   let reported = "";
   do {
@@ -53,8 +51,8 @@ async function keepRunning(service: Service, team: Team, signal: AbortSignal): P
       return await service(team, signal);
     } catch (error) {
       // A full disk would otherwise fill the log too.
-      if (messageOf(error) !== reported) team.log(`${service.name}: ${messageOf(error)}`);
-      reported = messageOf(error);
+      if (traceOf(error) !== reported) team.log(`${service.name}: ${traceOf(error)}`);
+      reported = traceOf(error);
     }
   } while (await pause(restartAfterMs, signal));
 }
@@ -63,7 +61,7 @@ async function keepRunning(service: Service, team: Team, signal: AbortSignal): P
 async function announce(team: Team, actor: Actor, type: string, message?: string): Promise<void> {
   await team
     .work(actor, async ({ record }) => record({ type, actor: actor.name, message }))
-    .catch((error) => team.log(messageOf(error)));
+    .catch((error) => team.log(traceOf(error)));
 }
 
 function hostOf({ stateFolder, runners }: ControllerOptions, { settings }: TeamConfig): string | undefined {
@@ -96,7 +94,7 @@ function assemble(options: ControllerOptions, first: TeamConfig, store: Store, s
         config = next;
       } catch (error) {
         await announce(team, actor, "config.rejected");
-        refuse("load", `the old roster stays in force, as the new one did not load:\n${messageOf(error)}`);
+        refuse("load", `the old roster stays in force, as the new one did not load:\n${traceOf(error)}`);
       }
       await announce(team, actor, "config.reloaded");
     },

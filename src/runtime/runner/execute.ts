@@ -6,7 +6,7 @@ import type { Start } from "../sessions/provider.ts";
 import type { Executed } from "./commands.ts";
 
 export const longestOutput = 4000;
-const longestTimer = 2 ** 31 - 1;
+export const longestTimer = 2 ** 31 - 1;
 /** For output that is still on its way when something that the command started holds the pipes open. */
 const lingerMs = 500;
 

@@ -10,7 +10,7 @@ import {
   keySyntax,
   type RunnerCommands,
 } from "./commands.ts";
-import { longestOutput } from "./execute.ts";
+import { longestOutput, longestTimer } from "./execute.ts";
 
 export interface Reply {
   id: number;
@@ -77,7 +77,7 @@ export class Link {
   private call(name: CommandName, args: { timeoutMs?: number }): Promise<unknown> {
     const id = ++Link.lastId;
     return new Promise((resolve, reject) => {
-      const wait = Math.min(patienceMs + (args.timeoutMs ?? 0), 2 ** 31 - 1);
+      const wait = Math.min(patienceMs + (args.timeoutMs ?? 0), longestTimer);
       const timer = setTimeout(() => this.fail(id, "did not answer in time"), wait);
       this.pending.set(id, ({ result, error }) => {
         const checked = results[name].safeParse(result);

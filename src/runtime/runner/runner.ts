@@ -1,4 +1,5 @@
 // Whatever runs as one agent: its sessions, and commands. It does as it is told, and decides nothing.
+
 import { mkdirSync, readFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { delimiter, join, resolve } from "node:path";
@@ -9,11 +10,12 @@ import { writeAtomically } from "../../files/write.ts";
 import type { Unattended } from "../../harness/adapter.ts";
 import { loadAdapter } from "../../harness/index.ts";
 import { findProgram } from "../../harness/launch/program.ts";
-import { RosterError, refuse } from "../../roster/finding.ts";
+import { refuse } from "../../roster/finding.ts";
 import type { HarnessId } from "../../roster/harness-ids.ts";
 import { hidden } from "../../roster/secret-text.ts";
 import { lifeNamed, providerName, sessionId } from "../sessions/names.ts";
 import type { Sessions } from "../sessions/sessions.ts";
+import { causeOf } from "./causes.ts";
 import type { Prepared, Profile, RunnerCommands, Which } from "./commands.ts";
 import { execute } from "./execute.ts";
 import { nudgeLine, readScreen, sessionCommand } from "./harness-run.ts";
@@ -153,11 +155,7 @@ export function runner(place: RunnerPlace): RunnerCommands {
         const executed = await execute(start, timeoutMs, place.signal);
         return { ...executed, output: withoutSecrets(executed.output, profile.secrets) };
       } catch (error) {
-        return {
-          exitCode: null,
-          timedOut: false,
-          output: error instanceof RosterError ? error.message : String(error),
-        };
+        return { exitCode: null, timedOut: false, output: causeOf(error) };
       }
     },
   };

@@ -1,9 +1,11 @@
 // A runner as a process of its own, which connects to its agent's socket and does what comes down it.
+
 import { setMaxListeners } from "node:events";
 import { pause } from "../../files/pause.ts";
-import { RosterError, refuse } from "../../roster/finding.ts";
+import { refuse } from "../../roster/finding.ts";
 import { quote } from "../../roster/text.ts";
 import { Client } from "../protocol/client.ts";
+import { causeOf } from "./causes.ts";
 import type { Instruction } from "./commands.ts";
 import type { Reply } from "./link.ts";
 import { type RunnerPlace, runner } from "./runner.ts";
@@ -17,7 +19,7 @@ type RunnerApi = {
 const retryMs = { least: 100, most: 2000 };
 
 function messageOf(error: unknown): string {
-  return (error instanceof RosterError ? error.message : String(error)).slice(0, 2000).toWellFormed();
+  return causeOf(error).slice(0, 2000).toWellFormed();
 }
 
 async function serveOnce(place: RunnerPlace): Promise<void> {

@@ -1,6 +1,6 @@
 // Carries out what the planner decides. Each action changes what it was planned from, so none is planned twice.
+
 import { randomUUID } from "node:crypto";
-import { RosterError } from "../../../../roster/finding.ts";
 import { patrolDefaults } from "../../../../roster/schema/patrol.ts";
 import { addSession, announce, beginSession, endSession, reportStall } from "../../../patrol/changes.ts";
 import { waitsForOthers } from "../../../patrol/demand.ts";
@@ -8,6 +8,7 @@ import { dismissed, type Ending, failed, judge, type Verdict, without } from "..
 import { heldBy, rateLimitWaitMs } from "../../../patrol/nudges.ts";
 import { type Action, doubling, minute, type Situation, second } from "../../../patrol/situation.ts";
 import { type SessionRecord, type Standing, withSession } from "../../../patrol/standing.ts";
+import { causeOf } from "../../../runner/causes.ts";
 import { type Look, nudgeText, type Sighting } from "../../../runner/commands.ts";
 import { slotName } from "../../../sessions/names.ts";
 import { renewSession } from "../../../work/claims.ts";
@@ -16,10 +17,6 @@ import { isAgent } from "../../../work/delegation.ts";
 import type { Post } from "./post.ts";
 
 const retryStartMs = 15 * second;
-
-function causeOf(error: unknown): string {
-  return error instanceof RosterError ? error.message : String(error);
-}
 
 function withKey(standing: Standing, { slot }: SessionRecord, key: string | null | undefined): Standing {
   return key

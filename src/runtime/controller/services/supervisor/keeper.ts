@@ -1,5 +1,5 @@
 // Keeps one agent as the roster wants it. Each has a loop of its own, so a slow runner holds up no other agent.
-import { RosterError } from "../../../../roster/finding.ts";
+
 import { patrolDefaults } from "../../../../roster/schema/patrol.ts";
 import { announce } from "../../../patrol/changes.ts";
 import { demandOn } from "../../../patrol/demand.ts";
@@ -8,6 +8,7 @@ import { owes, plan } from "../../../patrol/plan.ts";
 import { doubling, minute, type Situation, second } from "../../../patrol/situation.ts";
 import { type Standing, standingOf, suspensions } from "../../../patrol/standing.ts";
 import { wantedOf } from "../../../patrol/wanted.ts";
+import { traceOf } from "../../../runner/causes.ts";
 import type { Sighting } from "../../../runner/commands.ts";
 import { isAgent } from "../../../work/delegation.ts";
 import { perform, stop, writeOff } from "./actions.ts";
@@ -62,7 +63,7 @@ export class Keeper extends Post {
   }
 
   private log(error: unknown): void {
-    this.team.log(`${this.agent}: ${error instanceof RosterError ? error.message : Object(error).stack}`);
+    this.team.log(`${this.agent}: ${traceOf(error)}`);
   }
 
   private async round(): Promise<number> {
