@@ -11,6 +11,7 @@ import {
   writeFileSync,
 } from "node:fs";
 import { basename, dirname, resolve } from "node:path";
+import { withOpen } from "../files/descriptor.ts";
 import { withLock } from "../files/lock.ts";
 import { attempt, unlessMissing } from "../files/system-error.ts";
 import { temporaryPath } from "../files/write.ts";
@@ -21,20 +22,13 @@ import { backupStart } from "../runtime/store/backup-format.ts";
 const chunkSize = 1024 * 1024;
 const longestLine = 256 * chunkSize;
 
-function withOpen<T>(path: string, use: (descriptor: number) => T): T {
-  const descriptor = openSync(path, "r");
-  try {
-    return use(descriptor);
-  } finally {
-    closeSync(descriptor);
-  }
-}
-
 function mayReplace(path: string): boolean {
   const stats = statSync(path, { throwIfNoEntry: false });
   if (stats === undefined || !stats.isFile()) return stats === undefined;
   const start = Buffer.alloc(backupStart.length);
-  return withOpen(path, (descriptor) => readSync(descriptor, start)) === 0 || String(start) === backupStart;
+  return (
+    withOpen(path, "r", (descriptor) => readSync(descriptor, start)) === 0 || String(start) === backupStart
+  );
 }
 
 /** Afterwards the file is a whole backup, the old or the new, whenever the process dies. */
@@ -55,7 +49,7 @@ export function writeBackup<T>(
       writing(() => {
         fsyncSync(descriptor);
         renameSync(temporary, path);
-        withOpen(dirname(path), fsyncSync);
+        withOpen(dirname(path), "r", fsyncSync);
       });
       return result;
     } finally {

@@ -4,6 +4,7 @@ import { once } from "node:events";
 import * as fs from "node:fs";
 import { join } from "node:path";
 import { stripVTControlCharacters } from "node:util";
+import { withOpen } from "../../files/descriptor.ts";
 import { errorCode, unlessMissing } from "../../files/system-error.ts";
 import { writeAtomically } from "../../files/write.ts";
 import { refuse } from "../../roster/finding.ts";
@@ -30,17 +31,8 @@ function thisBoot(): string {
   return textIn("/proc/sys/kernel/random/boot_id") ?? "";
 }
 
-function using<T>(path: string, flags: string | number, use: (descriptor: number) => T): T {
-  const descriptor = fs.openSync(path, flags, 0o600);
-  try {
-    return use(descriptor);
-  } finally {
-    fs.closeSync(descriptor);
-  }
-}
-
 function endOf(path: string): string {
-  return using(path, "r", (descriptor) => {
+  return withOpen(path, "r", (descriptor) => {
     const bytes = Buffer.alloc(longestPeek);
     const from = Math.max(0, fs.fstatSync(descriptor).size - longestPeek);
     return bytes.toString("utf8", 0, fs.readSync(descriptor, bytes, 0, longestPeek, from));
@@ -65,8 +57,8 @@ export class Subprocess implements Provider {
     fs.mkdirSync(folder, { recursive: true, mode: 0o700 });
     succeeded("mkfifo", await ask("mkfifo", ["-m", "600", "input"], { cwd: folder }));
     // The session holds both ends of its pipe, so its input does not end when the controller does.
-    const child = using(join(folder, "input"), "r+", (input) =>
-      using(join(folder, "output"), "a", (output) =>
+    const child = withOpen(join(folder, "input"), "r+", (input) =>
+      withOpen(join(folder, "output"), "a", (output) =>
         spawn("/bin/sh", ["-c", keeper, join(folder, "exit"), ...command], {
           cwd,
           env: { ...env, [markVariable]: markOf(this.folder, name) },
@@ -106,7 +98,7 @@ export class Subprocess implements Provider {
     try {
       const output = join(this.folder, name, "output");
       if (fs.statSync(output).size > longestLog) fs.writeFileSync(output, endOf(output));
-      using(join(this.folder, name, "input"), O_WRONLY | O_NONBLOCK, (input) =>
+      withOpen(join(this.folder, name, "input"), O_WRONLY | O_NONBLOCK, (input) =>
         fs.writeSync(input, `${line}\n`),
       );
     } catch (error) {
