@@ -2,7 +2,6 @@ import type { Status } from "../../runtime/controller/operations/status.ts";
 import type { AgentStatus } from "../../runtime/patrol/status.ts";
 import { describeState } from "../../runtime/store/state.ts";
 import type { ExitCode } from "../command.ts";
-import { whileRead } from "../following.ts";
 import { table } from "../table.ts";
 import { type TeamOptions, withTeam } from "../team-client.ts";
 import { count, printDocument, printJson, printLines } from "../terminal.ts";
@@ -67,6 +66,7 @@ async function watch(options: TeamOptions): Promise<void> {
     before = "\n";
   };
   const print = options.json ? asJson : asText;
+  const { whileRead } = await import("../following.ts");
   await whileRead(options, { endless: true }, (team) => team.call("status", { watch: true }, print));
 }
 

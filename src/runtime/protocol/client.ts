@@ -36,12 +36,6 @@ export async function reach(path: string): Promise<Socket | undefined> {
   }
 }
 
-export async function isServed(path: string): Promise<boolean> {
-  const socket = await reach(path);
-  socket?.destroy();
-  return socket !== undefined;
-}
-
 /** One connection, on which any number of calls may be under way. */
 export class Client<Operations extends Api> {
   /** Who the controller took the latest caller for. */

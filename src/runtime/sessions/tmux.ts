@@ -5,7 +5,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { shellWord } from "../../files/shell.ts";
 import { refuse } from "../../roster/finding.ts";
 import { quote } from "../../roster/text.ts";
-import { isServed } from "../protocol/client.ts";
+import { isServed } from "../protocol/served.ts";
 import { endTree, isAlive, markOf, markVariable } from "./processes.ts";
 import { type Asked, ask, succeeded } from "./program.ts";
 import { type Attachment, longestPeek, type Observed, type Provider, type Start } from "./provider.ts";
