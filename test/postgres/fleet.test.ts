@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { execa } from "execa";
-import { expect, onTestFinished, test } from "vitest";
+import { expect, onTestFailed, onTestFinished, test } from "vitest";
 import type { TeamApi } from "../../src/runtime/controller/operations/index.ts";
 import { Client } from "../../src/runtime/protocol/client.ts";
 import { operatorSocket } from "../../src/runtime/protocol/places.ts";
@@ -49,6 +49,8 @@ describePostgres("two controllers and eight workers", (server) => {
 
     const acknowledged: string[] = [];
     let outages = 0;
+    let lastOutage = "none";
+    onTestFailed(() => console.error(`${acknowledged.length} were closed. The last outage: ${lastOutage}`));
     async function worker(n: number) {
       let host = n;
       let client: Client<TeamApi> | undefined;
@@ -59,6 +61,7 @@ describePostgres("two controllers and eight workers", (server) => {
             return await client.call(op, args);
           } catch (error) {
             if (!isOutage(error)) throw error;
+            lastOutage = error.message;
             client?.close();
             [client, host, outages] = [undefined, host + 1, outages + 1];
           }
