@@ -312,6 +312,17 @@ describe("status", () => {
       });
   });
 
+  it("loses sight of neither a task that a person holds nor one for a stranger", async () => {
+    const { operator, task } = await supervisedTeam({});
+    const { id } = await task("Approve", { assignee: "owner" });
+    await operator.call("task.claim", { id });
+    await operator.call("upload", { part: '{ "title": "Imported", "assignee": "stranger" }' });
+    await operator.call("task.import", {});
+    const { waiting, unassigned } = await operator.call("status", {});
+    expect(waiting).toContainEqual({ kind: "task", member: "owner", id, text: "Approve" });
+    expect(unassigned).toBe(1);
+  });
+
   it("forgets the sessions that came with a backup of the other kind of store", async () => {
     const shared = await supervisedTeam(scripted, { runners: { host: "far" } });
     await shared.runs("dev#1");

@@ -13,7 +13,7 @@ import { repository } from "../support/tiers.ts";
 const choices = {
   tmux: "tmux",
   subprocess: "subprocess",
-  exec: { exec: join(repository, "test/support/session-script.sh") },
+  exec: { exec: join(repository, "examples/session-script.sh") },
 } as const;
 
 const lacks = {

@@ -40,7 +40,7 @@ function describe({ controller, store, agents, blocked, unassigned, waiting }: S
   return [
     ...table([["AGENT", "STATE", "READY", "MAIL", "ON"], ...agents.flatMap(agentRows)]),
     ...(store.kind === "postgres" ? ["", `the store is ${describeState(store)}`] : []),
-    ...(unassigned === 0 ? [] : ["", `${count(unassigned, "ready task")} assigned to nobody`]),
+    ...(unassigned === 0 ? [] : ["", `${count(unassigned, "ready task")} for nobody on the team`]),
     ...section(
       `Blocked${shown}:`,
       blocked.tasks.map(({ id, assignee, waitsFor, title }) => [

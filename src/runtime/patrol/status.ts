@@ -1,4 +1,5 @@
 // The team at a glance: who runs, on what, what is blocked and what waits for a person.
+import { members } from "../../roster/team.ts";
 import { quote, sortedEntries } from "../../roster/text.ts";
 import type { Agent, Roster } from "../../roster/types.ts";
 import { slotName } from "../sessions/names.ts";
@@ -57,7 +58,7 @@ export interface Overview {
   agents: AgentStatus[];
   /** `tasks` are the oldest of them. */
   blocked: { count: number; tasks: (Brief & { assignee: string | null; waitsFor: string[] })[] };
-  /** Ready tasks that are nobody's. */
+  /** Ready tasks that are nobody's, or for a name that is not on the team. */
   unassigned: number;
   waiting: Waiting[];
 }
@@ -173,8 +174,10 @@ async function waitingForPeople(
   const tasks: Waiting[] = [];
   for (const member of new Set([roster.mediator, ...Object.keys(roster.humans)])) {
     if (isAgent(roster, member)) continue;
-    for (const { id, title } of await view.tasks.list({ ready: true, assignee: member, limit: listed }))
-      tasks.push({ kind: "task", member, id, text: title });
+    for (const state of [{ held: true }, { ready: true }] as const) {
+      for (const { id, title } of await view.tasks.list({ ...state, assignee: member, limit: listed }))
+        tasks.push({ kind: "task", member, id, text: title });
+    }
   }
   return [...mail, ...tasks];
 }
@@ -220,10 +223,11 @@ export async function overview(
       unread: unread.filter(({ to }) => to === name).length,
     };
   });
+  const team = new Set<string | null>(members(roster));
   return {
     agents,
     blocked: await blockedWork(view),
-    unassigned: ready.get(null) ?? 0,
+    unassigned: [...ready].reduce((sum, [name, count]) => sum + (team.has(name) ? 0 : count), 0),
     waiting: [
       ...(await waitingForPeople(view, roster, messages, { actor, now })),
       ...agents.flatMap(needsOf),
