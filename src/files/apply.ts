@@ -4,10 +4,10 @@ import { largeMap } from "../roster/text.ts";
 import { editorsFor } from "./entries/editor.ts";
 import { formatJson } from "./json.ts";
 import { withLock } from "./lock.ts";
-import { hashOf, type Journal, recordPaths, stateFolder } from "./manifest.ts";
+import { type Journal, recordPaths, stateFolder } from "./manifest.ts";
 import { isEntry, type Plan, planFiles, type Snapshot, type Step, type Wanted } from "./plan.ts";
 import { progress } from "./progress.ts";
-import { followLink, takeSnapshot } from "./snapshot.ts";
+import { followLink, isUnchanged, takeSnapshot } from "./snapshot.ts";
 import { attempt } from "./system-error.ts";
 import { removeFile, temporaryPath, writeAtomically } from "./write.ts";
 
@@ -35,7 +35,7 @@ function journalFor({ steps, manifest }: Plan, earlier: Journal | undefined, man
     const { path } = step;
     if (step.action === "delete" || path === manifestPath) continue;
     if (step.shared) entries.set(path, [...(entries.get(path) ?? []), ...(manifest.entries[path] ?? [])]);
-    else files.set(path, [...(files.get(path) ?? []), hashOf(step.output.content)]);
+    else files.set(path, [...(files.get(path) ?? []), manifest.files[path] ?? ""]);
   }
   return { version: 1, files: largeMap(files), entries: Object.fromEntries(entries) };
 }
@@ -94,16 +94,16 @@ export async function syncFiles(
     ...outputs.map((output) => followLink(root, output)),
     { path: `${folder}/.gitignore`, content: ignoreRules },
   ];
-  const survey = async (): Promise<[Plan, Snapshot]> => {
-    const snapshot = takeSnapshot(root, wanted, folder);
+  const planFor = async (snapshot: Snapshot): Promise<Plan> => {
     const records = [snapshot.manifest, snapshot.journal].flatMap((it) =>
       Object.values(it?.entries ?? {}).flat(),
     );
     const editors = await editorsFor([...wanted.filter(isEntry), ...records]);
-    return [planFiles(wanted, snapshot, editors, options.force ?? false), snapshot];
+    return planFiles(wanted, snapshot, editors, options.force ?? false);
   };
 
-  const [plan, { journal }] = await survey();
+  const first = takeSnapshot(root, wanted, folder);
+  const [plan, { journal }] = [await planFor(first), first];
   const isSettled = plan.steps.length === 0 && plan.conflicts.length === 0 && journal === undefined;
   // A run killed at its very start or end leaves only its lock, which would pass for live once its id is used again.
   const lock = `${folder}/lock`;
@@ -113,7 +113,8 @@ export async function syncFiles(
   if (plan.conflicts.length > 0 && isFirstRun && journal === undefined) return plan;
 
   return withLock(root, lock, async () => {
-    const [current, snapshot] = await survey();
+    const snapshot = takeSnapshot(root, wanted, folder);
+    const current = isUnchanged(first, snapshot) ? plan : await planFor(snapshot);
     return current.conflicts.length > 0 ? current : apply(root, current, snapshot);
   });
 }

@@ -1,6 +1,7 @@
 // Reads what a plan needs to know. The manifest is outside input, so every path is confined before it is read.
 import { lstatSync, readFileSync, realpathSync } from "node:fs";
 import { dirname, join, relative, sep } from "node:path";
+import { isDeepStrictEqual } from "node:util";
 import { refuse } from "../roster/finding.ts";
 import { quote } from "../roster/text.ts";
 import { journalFormat, manifestFormat, manifestPath, recordPaths } from "./manifest.ts";
@@ -73,4 +74,20 @@ export function takeSnapshot(root: string, wanted: readonly Wanted[], folder?: s
   const paths = new Set([...wanted.map(({ path }) => path), ...recorded]);
   const disk = new Map([...paths].map((path) => [path, inspect(path)]));
   return { folder, manifest, journal, disk: disk.set(manifestPath, manifestOnDisk) };
+}
+
+function isSame(left: OnDisk, right: OnDisk | undefined): boolean {
+  if (left.kind !== "file" || right?.kind !== "file")
+    return left.kind === right?.kind && left.kind !== "forbidden";
+  return left.mode === right.mode && left.bytes.equals(right.bytes);
+}
+
+/** Whether a plan for the earlier one holds for the later. */
+export function isUnchanged(earlier: Snapshot, later: Snapshot): boolean {
+  // The manifest is among the files, but another run may have replaced it between its two readings.
+  const isRecordedAlike = isDeepStrictEqual(
+    [earlier.manifest, earlier.journal],
+    [later.manifest, later.journal],
+  );
+  return isRecordedAlike && [...later.disk].every(([path, found]) => isSame(found, earlier.disk.get(path)));
 }

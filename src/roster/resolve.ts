@@ -30,8 +30,12 @@ export interface Resolution {
 
 const rulesThatNeedTheTeam = new Set(["delegation", "escalation", "mediation"]);
 
-function shapeAgent(name: string, written: unknown): Shaped<DraftAgent> {
-  if (written !== unreadable) return checkShape(agentInputSchema, written, name);
+/** From this many on, the time that zod takes to compile the schema is won back. */
+const manyAgents = 200;
+
+function shapeAgent(name: string, { agents }: WrittenRoster): Shaped<DraftAgent> {
+  const [written, isOneOfMany] = [agents.get(name), agents.size >= manyAgents];
+  if (written !== unreadable) return checkShape(agentInputSchema, written, name, { isOneOfMany });
   return { value: {}, broken: new Set(Object.keys(agentInputSchema.shape)), problems: [] };
 }
 
@@ -62,9 +66,7 @@ export function resolveRoster(
   sections?: ReadonlyMap<string, DraftAgent>,
 ): Resolution {
   const agents = new Map(
-    [...written.agents.keys()]
-      .sort(compareBytes)
-      .map((name) => [name, shapeAgent(name, written.agents.get(name))]),
+    [...written.agents.keys()].sort(compareBytes).map((name) => [name, shapeAgent(name, written)]),
   );
   const agentFaults = [...agents.values()].flatMap(({ problems }) => problems);
   if (written.config === unreadable) return { faults: agentFaults, verdicts: [] };

@@ -95,10 +95,11 @@ export function checkShape<S extends z.ZodObject>(
   schema: S,
   written: unknown,
   agent: string | null,
+  { isOneOfMany = false }: { isOneOfMany?: boolean } = {},
 ): Shaped<z.input<S>> {
   const { value, problems } = clean(written, agent);
   // The copy is used, not zod's output, so that a default never hides whether the user set a value.
-  const issues = schema.safeParse(value, { jitless: true }).error?.issues ?? [];
+  const issues = schema.safeParse(value, { jitless: !isOneOfMany }).error?.issues ?? [];
   for (const issue of issues.flatMap(narrow)) problems.push(...explain(issue, schema, value, agent));
 
   if (!isMap(value)) return { value: {}, broken: new Set(Object.keys(schema.shape)), problems };

@@ -18,6 +18,13 @@ function inText(path: Path, text: string): Sighting[] {
   return what === undefined || (isKeyList && isPrivateKey(text)) ? [] : [{ path, what }];
 }
 
+/** Nearly every agent stops here, before any path is made. */
+function holdsAny(value: unknown): boolean {
+  if (typeof value === "string") return secretIn(value) !== undefined;
+  if (Array.isArray(value)) return value.some(holdsAny);
+  return isMap(value) && Object.keys(value).some((key) => holdsAny(key) || holdsAny(value[key]));
+}
+
 function sightings(path: Path, value: unknown): Sighting[] {
   if (typeof value === "string") return inText(path, value);
   if (Array.isArray(value)) return value.flatMap((item, at) => sightings([...path, at], item));
@@ -39,7 +46,7 @@ function report(agent: string | null, where: string): (sighting: Sighting) => Pr
 }
 
 function inAgent(name: string, agent: DraftAgent): Problem[] {
-  if (agent.allowSecretsInText) return [];
+  if (agent.allowSecretsInText || !holdsAny([name, agent])) return [];
   const isDerived = ({ path }: Sighting): boolean =>
     path[0] === "description" && agent.description === firstLineOfProse(agent.role ?? "");
   return [...inText(["name"], name), ...sightings([], agent)]
