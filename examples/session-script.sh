@@ -17,6 +17,7 @@ case $1 in
     ;;
   stop)
     [ -d "$name" ] || exit 0
+    # shellcheck disable=SC2013 # the file is one line of ids
     end() { for child in $(cat /proc/"$1"/task/*/children); do end "$child"; done; kill -KILL "$1"; }
     [ -e "$name/exit" ] || end "$(cat "$name/pid")" 2>/dev/null
     until [ -e "$name/exit" ]; do sleep 0.01; done
