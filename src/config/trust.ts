@@ -2,9 +2,7 @@
 import { shellWord } from "../files/shell.ts";
 import { formatPath, type Path, refuse } from "../roster/finding.ts";
 import { agentInputSchema } from "../roster/schema/agent.ts";
-import { formulaSchema } from "../roster/schema/formula.ts";
 import { hints } from "../roster/schema/hints.ts";
-import { orderFileSchema } from "../roster/schema/order.ts";
 import { rosterSchema } from "../roster/schema/roster.ts";
 import { bare, childSchema, isMap, type Schema } from "../roster/schema/walk.ts";
 import { quote } from "../roster/text.ts";
@@ -41,17 +39,21 @@ function guardedKeys(schema: Schema | undefined, value: unknown, path: Path): Pa
   );
 }
 
-function schemaOf(file: string, { configFile }: Project): Schema {
-  if (file.startsWith("formulas/")) return formulaSchema;
-  if (file.startsWith("orders/")) return orderFileSchema;
+/** Most projects have no formula or order, and need not wait for those schemas to be built. */
+async function schemaOf(file: string, { configFile }: Project): Promise<Schema> {
+  if (file.startsWith("formulas/")) return (await import("../roster/schema/formula.ts")).formulaSchema;
+  if (file.startsWith("orders/")) return (await import("../roster/schema/order.ts")).orderFileSchema;
   return file === configFile ? rosterSchema : agentInputSchema;
 }
 
 /** Each JSON or TOML file that names commands, endpoints or secrets, with the keys that do. */
-export function guardedData({ project, data }: Compiled): { file: string; keys: Path[] }[] {
-  return [...data]
-    .map(([file, value]) => ({ file, keys: guardedKeys(schemaOf(file, project), value, []) }))
-    .filter(({ keys }) => keys.length > 0);
+export async function guardedData({ project, data }: Compiled): Promise<{ file: string; keys: Path[] }[]> {
+  const guarded = [];
+  for (const [file, value] of data) {
+    const keys = guardedKeys(await schemaOf(file, project), value, []);
+    if (keys.length > 0) guarded.push({ file, keys });
+  }
+  return guarded;
 }
 
 function refuseUntrusted(root: string, why: string, file: string | null, command = "roster trust"): never {
@@ -83,7 +85,7 @@ export async function compileTrusted(project: Project, trustOnce = false): Promi
     return compiled;
   }
   const compiled = await compile(project);
-  const guarded = guardedData(compiled);
+  const guarded = await guardedData(compiled);
   if (guarded[0] === undefined) return compiled;
   const places = guarded.flatMap(({ file, keys }) =>
     keys.map((key) => `${quote(formatPath(key))} in ${file}`),

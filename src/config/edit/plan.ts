@@ -99,7 +99,7 @@ export async function planEdit(asked: Edit, options: ProjectOptions = {}): Promi
     root,
     changes,
     diff: diffOf(changes),
-    notices: noticesOf(edit, changes, after),
+    notices: await noticesOf(edit, changes, after),
     findings: unplaced(after.findings, root, changes),
     basis: basisOf(before.compiled),
   } as const;

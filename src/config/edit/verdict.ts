@@ -35,10 +35,12 @@ export function diffOf(changes: readonly FileChange[], context = 3): string {
   return patches.join("");
 }
 
-export function noticesOf(edit: Edit, changes: readonly FileChange[], after: State): string[] {
+export async function noticesOf(edit: Edit, changes: readonly FileChange[], after: State): Promise<string[]> {
   const written = changes.filter((change) => change.after !== null).map(({ path }) => path);
   const code = written.filter(isCode);
-  const guarded = guardedData(after.compiled).flatMap(({ file }) => (written.includes(file) ? [file] : []));
+  const guarded = (await guardedData(after.compiled)).flatMap(({ file }) =>
+    written.includes(file) ? [file] : [],
+  );
   const notices: [boolean, string][] = [
     [code.length > 0, `${code.join(", ")} will run as code, with all your rights.`],
     [
