@@ -11,8 +11,8 @@ import { peakOf, treeOf } from "../memory.ts";
 import { team } from "../team.ts";
 
 const count = 50;
-/** Sessions that have just started are watched more closely, for up to 25 seconds. */
-const [settleMs, idleMs, patienceMs] = [25_000, 20_000, 300_000];
+/** In about its first minute of idleness, each `roster launch` collects the garbage of its start. */
+const [settleMs, idleMs, patienceMs] = [90_000, 20_000, 300_000];
 const ticksPerSecond = 100;
 
 /** The processor time so far of these processes, of all below them, and of all that they started and that has ended. */

@@ -92,7 +92,7 @@ async function figuresFor(scratch: string, count: number): Promise<(Figure | Mem
   ];
   const isMany = count >= 1000;
   const what = `\`gen\`, ${count.toLocaleString("en")} agents`;
-  const [milliseconds = Number.NaN, compiling = Number.NaN, ...times] = medians(subjects, isMany ? 5 : 7);
+  const [milliseconds = Number.NaN, compiling = Number.NaN, ...times] = medians(subjects, isMany ? 7 : 15);
   const peaks: number[] = [];
   for (const subject of subjects) peaks.push(await peakMegabytes(subject));
   const [megabytes = Number.NaN, withCompiler = Number.NaN, ...theirs] = peaks;

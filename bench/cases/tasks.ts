@@ -28,7 +28,7 @@ function figuresAt(scratch: string, count: number): Figure[] {
       what: `\`${line}\`, at ${count.toLocaleString("en")} tasks`,
       baseline: "an empty Node start",
       target: 2,
-      ...compare(command(line), emptyNode, 21),
+      ...compare(command(line), emptyNode, 41),
     }));
   } finally {
     timeOnce(command("down"));

@@ -2,7 +2,7 @@
 import { closeSync, existsSync, openSync } from "node:fs";
 import { userInfo } from "node:os";
 import { basename, dirname, join, resolve } from "node:path";
-import { discoverProject } from "../../config/discover.ts";
+import { discoverProject, findProjectRoot } from "../../config/discover.ts";
 import { userFolder } from "../../config/user-folders.ts";
 import { refuse } from "../../roster/finding.ts";
 import { quote } from "../../roster/text.ts";
@@ -22,7 +22,8 @@ function fingerprint(text: string): string {
 export function stateFolder(directory: string): string {
   const chosen = process.env.ROSTER_STATE_DIR;
   if (chosen) return resolve(chosen);
-  const { root } = discoverProject(directory);
+  // Discovery lists every agent, so it runs only to say that there is no project.
+  const root = findProjectRoot(directory) ?? discoverProject(directory).root;
   const name = basename(root)
     .replace(/[^\w.-]/g, "_")
     .slice(0, 24);
